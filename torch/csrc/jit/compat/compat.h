@@ -1,0 +1,76 @@
+#pragma once
+
+// What the drop-in offers to programs that want to know what it does. Loading
+// a model needs none of this.
+
+#include <torch/csrc/jit/compat/format/release.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#define LIBTORCH_COMPAT_API __attribute__((visibility("default")))
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// False when switched off, or beside a LibTorch that it was not built for.
+LIBTORCH_COMPAT_API bool isActive();
+
+// One thing in an archive that the stock runtime cannot take as it is.
+struct Finding {
+  enum class Action {
+    Backported,
+    ChangedMeaning, // The exporter's meaning replaces the runtime's.
+    AmbiguousMeaning, // The exporter is unknown: the runtime's meaning stays.
+    RaisesIfReached,
+    NeedsLibrary,
+    Refused, // The archive cannot be loaded.
+  };
+
+  Action action;
+  std::string subject; // "aten::pad", "NoneType", "format version 10"
+  std::string detail; // One sentence on what is done about it.
+  std::string archive_place; // "code/__torch__/net.py:12", or empty
+  std::string source_place; // "net.py:40" in the exporter's Python, or empty
+};
+
+// What is known about an archive once its load has ended, well or badly.
+struct Report {
+  uint64_t format_version = 0;
+  Release oldest_exporter = {1, 0};
+  Release newest_exporter = kFutureRelease;
+  std::vector<std::string> evidence; // Why the exporter is bounded so.
+  std::vector<Finding> findings; // One for each subject and place.
+};
+
+// While an Inspection lives, the archives that its thread loads report to it
+// instead of warning.
+class LIBTORCH_COMPAT_API Inspection {
+ public:
+  Inspection();
+  ~Inspection();
+  Inspection(const Inspection&) = delete;
+  Inspection& operator=(const Inspection&) = delete;
+
+  static Inspection* current();
+
+  // Compile on past a refusal where possible, in order to find them all. The
+  // module that results must not be run or saved.
+  bool keep_going = false;
+
+  // Called for each record read, with the memory that the runtime will use.
+  std::function<void(const std::string& name, const void* data, size_t size)>
+      on_record;
+
+  Report report;
+
+ private:
+  Inspection* outer_;
+};
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,34 @@
+#pragma once
+
+// Redirects the calls that a loaded library makes to its own exported
+// functions, by rewriting the slots of its global offset table.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+struct Seam {
+  // The start of a mangled name: the rest differs between libstdc++'s ABIs.
+  const char* symbol_prefix;
+  void* replacement;
+  void** original; // Receives the library's own definition.
+};
+
+enum class RebindResult { Done, AlreadyRebound, Failed };
+
+// Rebinds all of `seams` in the loaded libtorch_cpu, or none of them. On
+// failure `problem` says why.
+RebindResult rebind(const std::vector<Seam>& seams, std::string& problem);
+
+// Whether the symbol hash table of the loaded libtorch_cpu starts with these
+// bytes. The table is a digest of every exported name, and survives strip and
+// patchelf.
+bool hasFingerprint(const unsigned char* bytes, size_t size);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
