@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// Random access to a file, a stream or a buffer. `read` returns how many bytes
+// it gave, and is never asked for any beyond `size`.
+struct ByteSource {
+  uint64_t size;
+  std::function<size_t(uint64_t pos, void* buf, size_t n)> read;
+};
+
+// The memory must outlive the source.
+inline ByteSource memorySource(const char* data, size_t size) {
+  return {size, [data](uint64_t pos, void* buf, size_t n) {
+            std::copy_n(data + pos, n, static_cast<char*>(buf));
+            return n;
+          }};
+}
+
+// An unsigned little-endian number of up to eight bytes.
+inline uint64_t readLittleEndian(const char* data, size_t width) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < width; ++i) {
+    value |= uint64_t{static_cast<unsigned char>(data[i])} << (8 * i);
+  }
+  return value;
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,39 @@
+#pragma once
+
+// A .debug_pkl record maps offsets in a code record to the Python source that
+// they came from. The runtime unpickles it only while it formats an error,
+// inside what(), where any exception ends the process.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// A change to a code record. The offset is in the original text.
+struct TextEdit {
+  size_t offset;
+  size_t removed;
+  size_t inserted;
+};
+
+// Whether the record is in the newer of the two formats. Reads a few bytes.
+bool hasStringTable(const char* data, size_t size);
+
+// Reads either format and writes the older, with nothing in it that a runtime
+// from 1.6 to 1.13 can trip over. Offsets follow the edits, which are sorted
+// and do not overlap; inserted text belongs to the entry that covers its
+// offset. Throws FormatError and LimitError.
+std::string translateDebugRecord(
+    const char* data,
+    size_t size,
+    const std::vector<TextEdit>& edits);
+
+// A record that maps nothing, to stand in for a damaged one.
+std::string emptyDebugRecord();
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,31 @@
+#pragma once
+
+// Limits on what is parsed, far above what real models need. They turn a
+// decompression bomb or a stack overflow into an error. Weights have no limit.
+
+#include <cstddef>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+constexpr size_t kMebibyte = size_t{1} << 20;
+
+// One record of TorchScript source, and all of an archive's together.
+constexpr size_t kMaxCodeRecordBytes = 64 * kMebibyte;
+constexpr size_t kMaxTotalCodeBytes = 256 * kMebibyte;
+
+// Open brackets, or levels of indentation. The runtime's parser recurses.
+constexpr size_t kMaxCodeNesting = 200;
+
+// One .debug_pkl record as stored, and with its string table written out.
+constexpr size_t kMaxDebugRecordBytes = 256 * kMebibyte;
+constexpr size_t kMaxExpandedDebugBytes = 512 * kMebibyte;
+
+// Containers inside containers, and opcodes, in a pickle read as values.
+constexpr size_t kMaxPickleNesting = 1000;
+constexpr size_t kMaxPickleOpcodes = 50000000;
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

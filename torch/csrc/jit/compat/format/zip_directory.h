@@ -1,0 +1,33 @@
+#pragma once
+
+#include <torch/csrc/jit/compat/format/byte_source.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+constexpr uint16_t kZipStored = 0;
+constexpr uint16_t kZipDeflated = 8;
+
+struct ZipEntry {
+  std::string name;
+  uint64_t size;
+  uint64_t compressed_size;
+  uint16_t method;
+  bool encrypted;
+};
+
+// The entries of a zip or ZIP64 file in the order of its central directory,
+// which is all that is read. Throws FormatError.
+std::vector<ZipEntry> readZipDirectory(const ByteSource& source);
+
+// Whether the file ends as a zip file does. A cut-off one doesn't.
+bool hasZipEnd(const ByteSource& source);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
