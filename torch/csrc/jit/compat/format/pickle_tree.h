@@ -21,7 +21,7 @@ struct PickleValue {
     Float,
     String,
     Global, // Its text is "module\nname".
-    Tuple,
+    Tuple, // Also a StackGlobal, as (module, name).
     List, // Also a set.
     Dict, // Its items are keys and values in turn.
     Object, // Callable, arguments, and then whatever was set on the result.

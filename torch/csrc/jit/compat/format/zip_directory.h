@@ -19,6 +19,7 @@ struct ZipEntry {
   uint64_t compressed_size;
   uint16_t method;
   bool encrypted;
+  uint32_t crc32;
 };
 
 // The entries of a zip or ZIP64 file in the order of its central directory,
