@@ -1,0 +1,24 @@
+# Configuring and building need neither a network nor an environment: whatever
+# a test has to install or export, it does when ctest runs it.
+
+if(NOT "$ENV{LIBTORCH_COMPAT_CACHE}" STREQUAL "")
+  set(cache_root "$ENV{LIBTORCH_COMPAT_CACHE}")
+else()
+  set(cache_root "$ENV{HOME}/.cache/libtorch-compat")
+endif()
+set(COMPAT_ARCHIVES "${cache_root}/archives" CACHE PATH "Folder of exported test archives")
+option(COMPAT_EXPORT "Export the test archives that are missing or stale" ON)
+option(COMPAT_FULL "Test every model and release, not only the quick subset" OFF)
+
+include(support/GoogleTest.cmake)
+if(NOT TARGET GTest::gtest_main)
+  return()
+endif()
+include(support/Pytest.cmake)
+include(support/SwappedLibTorch.cmake)
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(suite "${suite}" DIRECTORY)
+  add_subdirectory("${suite}")
+endforeach()

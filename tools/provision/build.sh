@@ -1,0 +1,76 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # Shares variables with common.sh and its callers.
+# Configures and builds the project, with conda-forge standing in for whatever
+# the system lacks. Source common.sh first.
+
+default_runtime=1.7
+jobs=${LIBTORCH_COMPAT_JOBS:-$(nproc)}
+
+digest() {
+  sha256sum <<<"$1" | cut -c 1-12
+}
+
+# build_tree NAME: where this checkout builds. A tree is tied to its sources'
+# path, and several checkouts may share the cache.
+build_tree() {
+  echo "$cache/builds/$(digest "$repo")/$1"
+}
+
+# libtorch_of RELEASE installs that runtime and prints its LibTorch folder.
+libtorch_of() {
+  local prefix
+  prefix=$(setup_env "torch-$1") || return
+  local found=("$prefix"/lib/python*/site-packages/torch)
+  realpath "${found[0]}"
+}
+
+# Puts a recent CMake and Ninja on PATH.
+provide_cmake() {
+  if ! have ninja || ! have cmake || ! at_least "$(cmake --version | awk 'NR == 1 {print $3}')" 3.18; then
+    local prefix
+    prefix=$(setup_env cmake) || exit
+    PATH=$prefix/bin:$PATH
+  fi
+}
+
+compiles() {
+  "$CXX" -std=c++14 -fsyntax-only -x c++ - <<<"$1" 2>/dev/null
+}
+
+# Sets CXX to a compiler that is new enough.
+provide_compiler() {
+  export CXX=${CXX:-c++}
+  if ! compiles '#include <string>
+      static_assert(_GLIBCXX_RELEASE >= 7, "");'; then
+    local prefix
+    prefix=$(setup_env compiler) || exit
+    CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
+  fi
+}
+
+# configure TREE LIBTORCH TESTING [CMAKE_OPTION...]
+configure() {
+  local tree=$1 search=$2 testing=$3 options=()
+  provide_cmake
+  provide_compiler
+  compiles '#include <CLI/Version.hpp>
+    #include <nlohmann/json_fwd.hpp>
+    static_assert(CLI11_VERSION_MAJOR >= 2, "");' || search+=";$(setup_env headers)" || exit
+  # GTEST_SKIP came with 1.10. Older Ubuntu packages hold only headers and source.
+  [[ $testing == OFF ]] || compiles '#include <gtest/gtest.h>
+    void f() { GTEST_SKIP(); }' || search+=";$(setup_env gtest)" || exit
+  ! have ccache || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+
+  mkdir -p "$tree"
+  if ! cmake -S "$repo" -B "$tree" -G Ninja -DCMAKE_PREFIX_PATH="$search" -DBUILD_TESTING="$testing" \
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON ${options[@]+"${options[@]}"} "${@:4}" >"$tree/configure.log" 2>&1; then
+    cat "$tree/configure.log" >&2
+    # What a failed run has cached would outlive the remedy.
+    rm -f "$tree/CMakeCache.txt"
+    die "configuring failed; the reason is above."
+  fi
+}
+
+# build_targets TREE [TARGET...]
+build_targets() {
+  ninja -C "$1" -j "$jobs" "${@:2}" >&2 || die "the build failed; the reason is above."
+}

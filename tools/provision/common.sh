@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# What every tool script needs: the checkout, the cache, and how to speak.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${LIBTORCH_COMPAT_CACHE:-$HOME/.cache/libtorch-compat}
+[[ $cache == /* ]] || cache=$PWD/$cache
+export LIBTORCH_COMPAT_CACHE=$cache
+
+# Progress goes to stderr, since callers capture stdout.
+say() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+  say "$*"
+  exit 1
+}
+
+die_of_usage() {
+  say "$* Try --help."
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+print_help() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+have() {
+  command -v "$1" >/dev/null
+}
+
+# at_least FOUND WANTED compares two dotted versions.
+at_least() {
+  [[ -n $1 ]] && printf '%s\n' "$2" "$1" | sort -C -V
+}
+
+setup_env() {
+  "$repo/tools/setup-env" "$1"
+}

@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2034 # The scripts that source this read its variables.
+# The packages of each environment.
+
+runtimes=(1.6 1.7 1.8 1.9 1.10 1.11 1.12 1.13)
+environments=("${runtimes[@]/#/torch-}" torch-2.{0..16} tools linters cmake compiler headers gtest)
+
+# Sets `packages` (conda-forge: NAME[=VERSION[=BUILD]]), `wheels` (PyPI:
+# NAME==VERSION) and pip's `wheel_options`. Fails on an unknown name.
+describe_environment() {
+  wheels=()
+  wheel_options=(--no-deps)
+  case $1 in
+    torch-1.6) packages=('pytorch=1.6.0=cpu_py38*') ;;
+    torch-1.7) packages=('pytorch=1.7.1=cpu_py38*' 'torchvision=0.8.2=*cpu') ;;
+    torch-1.8) packages=('pytorch=1.8.0=cpu_py39*' 'torchvision=0.9.1=*cpu') ;;
+    torch-1.9)
+      # From fvcore on: what Detectron2's Python files need in order to run here.
+      packages=(pytorch=1.9.0=cpu_py39h818de69_2 'torchvision=0.10.1=py39*cpu'
+        fvcore iopath omegaconf hydra-core black pycocotools cloudpickle
+        pillow=9 numpy=1.23 setuptools=59)
+      ;;
+    torch-1.10) packages=('pytorch=1.10.2=cpu_py38*' 'torchvision=0.11.3=cpu*') ;;
+    torch-1.11) packages=('pytorch=1.11.0=cpu_py38*' 'torchvision=0.12.0=cpu*') ;;
+    torch-1.12) packages=('pytorch=1.12.1=cpu_py310*' 'torchvision=0.13.0=cpu*') ;;
+    torch-1.13) packages=('pytorch=1.13.1=cpu_py310*' 'torchvision=0.14.1=cpu*') ;;
+    torch-2.10)
+      packages=('pytorch=2.10.0=cpu*' torchvision=0.25.0 'detectron2=0.6=cpu_py312*'
+        timm=1.0.27 transformers=5.17.0)
+      ;;
+    torch-2.14)
+      packages=('pytorch=2.14.1=cpu*' numpy pip)
+      wheels=(expecttest==0.3.0 silero-vad==6.3)
+      ;;
+    # The other releases serve the patch series' tests.
+    torch-2.0) packages=('pytorch=2.0.0=cpu_mkl_py310*' numpy=1) ;;
+    torch-2.1) packages=('pytorch=2.1.2=cpu_mkl_py310*' numpy=1) ;;
+    torch-2.[3-9] | torch-2.13) packages=("pytorch=${1#torch-}=cpu_mkl_py312*") ;;
+    torch-2.12) packages=('pytorch=2.12.1=cpu*') ;;
+    torch-2.2 | torch-2.11 | torch-2.15 | torch-2.16)
+      # Only PyPI has these, as CUDA builds of about 5 GB.
+      packages=(python=3.11 pip numpy=1)
+      wheels=("torch==${1#torch-}.*")
+      wheel_options=(--no-cache-dir)
+      ;;
+    tools) packages=(python=3.12 pytest numpy ruff=0.15.9) ;;
+    linters)
+      packages=(python=3.12 pytest numpy ruff=0.15.9 mypy=1.19.1 shellcheck=0.10.0
+        clang-format=14.0.6 clang-tools=14.0.6)
+      ;;
+    cmake) packages=(cmake=3.27 ninja) ;;
+    compiler) packages=(gxx_linux-64=9.5.0 sysroot_linux-64=2.17) ;;
+    headers) packages=(cli11=2.3.2 nlohmann_json=3.11.2) ;;
+    gtest) packages=(gtest=1.10.0 gmock=1.10.0) ;;
+    *) return 1 ;;
+  esac
+}

@@ -1,0 +1,29 @@
+"""Creates a conda environment with py-rattler, on machines with no conda client.
+
+Usage: rattler_create.py PREFIX PACKAGE_CACHE SPEC...
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from rattler import Gateway, VirtualPackage, install, solve
+
+
+async def create(prefix: Path, package_cache: Path, specs: list[str]) -> None:
+    records = await solve(
+        ["conda-forge"],
+        specs,
+        gateway=Gateway(cache_dir=package_cache / "repodata"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, prefix, cache_dir=package_cache, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    # py-rattler's worker threads can crash the interpreter while it shuts down.
+    os._exit(0)
