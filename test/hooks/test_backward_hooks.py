@@ -65,7 +65,7 @@ def test_is_as_without_the_patch(runs, case):
     "case", for_each_kind("full_hook_sees_gradients", "legacy_hook_fires_once")
 )
 def test_unpatched_symptom_is_the_reported_one(runs, case):
-    if case.endswith("traced") or version(runs.install.release) < (1, 10):
+    if case.endswith("traced") or version(runs.install.release) < (1, 12):
         symptom = "the hook fired 0 times"
     else:
         symptom = "Could not cast attribute '_is_full_backward_hook' to type NoneType"

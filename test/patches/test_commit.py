@@ -15,9 +15,9 @@ from trees import (
 
 SUBJECTS = [
     "Release",
-    "[jit] Accept NoneType as a name for the type of None",
-    "[jit] Test that the type parser accepts NoneType",
-    "[jit] Make backward hooks work on ScriptModule",
+    "Accept NoneType in the TorchScript type parser",
+    "Test that the type parser accepts NoneType",
+    "Make backward hooks work on ScriptModule",
 ]
 
 

@@ -22,6 +22,14 @@ from trees import (
 ORDER = re.findall(r"^[^#\s]+", (PATCHES / "series").read_text(), re.MULTILINE)
 
 
+@pytest.fixture
+def command(tmp_path):
+    """A copy of the command, with a series of its own in tmp_path/patches."""
+    shutil.copytree(PATCHES, tmp_path / "patches")
+    shutil.copytree(ROOT / "tools/patching", tmp_path / "tools/patching")
+    return shutil.copy(COMMAND, tmp_path / "tools")
+
+
 def test_order_file_lists_the_folder():
     assert sorted(file.name for file in PATCHES.iterdir()) == [*ORDER, "series"]
 
@@ -61,13 +69,21 @@ def test_git_am_rejects_the_patch_that_it_would_misplace(source):
         ("series", "source,installed", "wheel"),
     ],
 )
-def test_damaged_series_is_refused(source, tmp_path, name, old, new):
-    shutil.copytree(PATCHES, tmp_path / "patches")
-    shutil.copytree(ROOT / "tools/patching", tmp_path / "tools/patching")
-    command = shutil.copy(COMMAND, tmp_path / "tools")
+def test_damaged_series_is_refused(source, command, tmp_path, name, old, new):
     file = tmp_path / "patches" / name
     file.write_text(file.read_text().replace(old, new))
     assert "damaged" in refuse(source, command=command)
+
+
+def test_a_patch_can_be_replaced_by_format_patch_output(source, command, tmp_path):
+    succeed("--commit", make_repository(source))
+    for name, commit in ((ORDER[1], "HEAD~"), (ORDER[2], "HEAD")):
+        mail = git(source, "format-patch", "-1", "-U1", "--stdout", commit)
+        (tmp_path / "patches" / name).write_text(mail + "\n")
+    other = make_repository(make_source(tmp_path / "other"))
+    succeed("--commit", other, command=command)
+    assert snapshot(other) == snapshot(source)
+    assert git(other, "log", "--format=%B") == git(source, "log", "--format=%B")
 
 
 def test_command_parses_as_python_3_6():
