@@ -1,0 +1,89 @@
+include(${PROJECT_SOURCE_DIR}/cmake/StockDependencies.cmake)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra $<$<CONFIG:>:-O2>)
+option(LIBTORCH_COMPAT_UNITY "Parse LibTorch's headers once, not per file" ON)
+
+string(REGEX REPLACE "(..)" "0x\\1," fingerprint "${LIBTORCH_FINGERPRINT}")
+configure_file(build_config.h.in
+  "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/build_config.h")
+add_library(libtorch_compat_config INTERFACE)
+target_include_directories(libtorch_compat_config INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>")
+
+add_library(libtorch_compat_headers INTERFACE)
+target_include_directories(libtorch_compat_headers INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+
+# Parts that know nothing of LibTorch. Each is also a static library, for the
+# command, the tests and the fuzzers.
+file(GLOB format_sources CONFIGURE_DEPENDS format/*.cpp source/*.cpp)
+file(GLOB elf_sources CONFIGURE_DEPENDS elf/*.cpp)
+foreach(part format elf)
+  add_library(libtorch_compat_${part}_objects OBJECT ${${part}_sources})
+  target_link_libraries(libtorch_compat_${part}_objects PRIVATE libtorch_compat_headers)
+  add_library(libtorch_compat_${part} STATIC
+    $<TARGET_OBJECTS:libtorch_compat_${part}_objects>)
+  target_link_libraries(libtorch_compat_${part} PUBLIC libtorch_compat_headers)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS backports/*.script)
+set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")
+add_custom_command(OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${CMAKE_CURRENT_SOURCE_DIR}
+          -DOUTPUT=embedded.cpp -P "${embed}"
+  DEPENDS ${scripts} operators/newest_schemas.txt "${embed}"
+  COMMENT "Embedding the backports" VERBATIM)
+add_library(libtorch_compat_plain_objects OBJECT
+  activation.cpp
+  archive/exporter_bounds.cpp
+  operators/backport_index.cpp
+  origin.cpp
+  settings.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+target_link_libraries(libtorch_compat_plain_objects PRIVATE
+  libtorch_compat_headers libtorch_compat_config)
+
+add_library(libtorch_compat_jit_objects OBJECT
+  archive/archive.cpp
+  archive/pickled_values.cpp
+  archive/reader_seams.cpp
+  operators/backport_compiler.cpp
+  operators/call.cpp
+  operators/emit.cpp
+  operators/newest_schemas.cpp
+  operators/rules.cpp
+  runtime_api.cpp
+  type_seams.cpp)
+target_link_libraries(libtorch_compat_jit_objects PRIVATE
+  libtorch_compat_headers LibTorch::Headers)
+string(REGEX REPLACE "^1\\." "" release_number "${LIBTORCH_RELEASE}")
+target_compile_definitions(libtorch_compat_jit_objects PRIVATE
+  LIBTORCH_COMPAT_MINOR=${release_number})
+set_target_properties(libtorch_compat_jit_objects PROPERTIES
+  UNITY_BUILD ${LIBTORCH_COMPAT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+
+set(objects "")
+foreach(part format elf plain jit)
+  list(APPEND objects $<TARGET_OBJECTS:libtorch_compat_${part}_objects>)
+endforeach()
+
+# Both are linked with `nodelete`: after a dlclose, the rebound slots would
+# point at nothing.
+add_library(libtorch_compat_dropin SHARED ${objects})
+libtorch_take_place_of_stock(libtorch_compat_dropin)
+target_link_libraries(libtorch_compat_dropin PUBLIC libtorch_compat_headers LibTorch::Cpu)
+target_link_options(libtorch_compat_dropin PRIVATE LINKER:-z,nodelete
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(libtorch_compat_dropin PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+add_library(libtorch_compat STATIC ${objects})
+add_library(libtorch_compat::libtorch_compat ALIAS libtorch_compat)
+target_link_libraries(libtorch_compat PUBLIC libtorch_compat_headers LibTorch::Cpu)
+target_link_options(libtorch_compat INTERFACE
+  LINKER:--undefined=libtorch_compat_anchor LINKER:-z,nodelete)
+set_target_properties(libtorch_compat PROPERTIES OUTPUT_NAME torch_compat)

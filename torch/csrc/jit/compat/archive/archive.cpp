@@ -1,0 +1,257 @@
+#include <torch/csrc/jit/compat/archive/archive.h>
+
+#include <torch/csrc/jit/compat/archive/exporter_bounds.h>
+#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/format/limits.h>
+#include <torch/csrc/jit/compat/runtime_api.h>
+#include <torch/csrc/jit/compat/settings.h>
+#include <torch/csrc/jit/compat/source/enums.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <exception>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+constexpr uint64_t kNewestKnownFormat = 10;
+constexpr uint64_t kRuntimeFormat =
+    caffe2::serialize::kMaxSupportedFileFormatVersion;
+constexpr char kDebugSuffix[] = ".debug_pkl";
+
+bool isCode(const std::string& name) {
+  return startsWith(name, "code/") && endsWith(name, ".py");
+}
+
+bool isDebug(const std::string& name) {
+  return startsWith(name, "code/") && endsWith(name, kDebugSuffix);
+}
+
+} // namespace
+
+Archive::Archive(Identity identity, Read read)
+    : identity_(std::move(identity)),
+      read_(std::move(read)),
+      origin_(Origin::create(Origin::Kind::Archive)) {}
+
+bool Archive::isVersionRecord(const std::string& name) {
+  return name == "version" || name == ".data/version";
+}
+
+bool Archive::translate(const std::string& name, std::string& record) {
+  try {
+    if (isVersionRecord(name)) {
+      record = open();
+    } else if (isCode(name)) {
+      record = translateCode(name);
+    } else if (isDebug(name)) {
+      record = translateDebug(name);
+    } else if (
+        runtimeBefore(7) && (name == "data.pkl" || name == "constants.pkl") &&
+        !declarations().enums.empty()) {
+      record = lowerPickledEnums(read_(name), declarations().enums);
+    } else {
+      return false;
+    }
+    return true;
+  } catch (const LimitError& error) {
+    refuse(name, name + " is beyond a limit: " + error.what());
+  } catch (const FormatError& error) {
+    refuse(name, name + " is damaged: " + error.what());
+  }
+}
+
+void Archive::inlineConstant(size_t index, std::string literal) {
+  declarations_.constants["CONSTANTS.c" + std::to_string(index)] =
+      std::move(literal);
+}
+
+void Archive::noteBackported(
+    std::string subject,
+    std::string detail,
+    std::string place) {
+  origin_->add(
+      {Finding::Action::Backported,
+       std::move(subject),
+       std::move(detail),
+       std::move(place),
+       ""});
+}
+
+void Archive::finish() {
+  for (const std::string& warning : origin_->finish()) {
+    // After a failed load, the exception is the news.
+    if (!std::uncaught_exception() && isFirstMention(warning)) {
+      TORCH_WARN(kMessagePrefix, warning);
+    }
+  }
+}
+
+void Archive::refuse(const std::string& subject, const std::string& why) {
+  origin_->add({Finding::Action::Refused, subject, why, "", ""});
+  throw c10::Error(kMessagePrefix + why, "");
+}
+
+// By the zip directory alone, so that nothing oversized is ever inflated.
+void Archive::checkLimits() {
+  const auto check = [&](const std::string& what, uint64_t size, size_t limit) {
+    if (size > limit) {
+      refuse(
+          what,
+          c10::str(
+              what,
+              " has ",
+              size,
+              " bytes, and the limit is ",
+              limit / kMebibyte,
+              " MiB. No real model comes near that: the file is probably "
+              "damaged."));
+    }
+  };
+  uint64_t code = 0;
+  for (const ZipEntry& record : identity_.records) {
+    if (isCode(record.name)) {
+      check(record.name, record.size, kMaxCodeRecordBytes);
+      code += record.size;
+    } else if (isDebug(record.name)) {
+      check(record.name, record.size, kMaxDebugRecordBytes);
+    } else if (isVersionRecord(record.name) || record.name == "byteorder") {
+      check(record.name, record.size, kMebibyte);
+    }
+  }
+  check("the model's code", code, kMaxTotalCodeBytes);
+}
+
+void Archive::checkByteOrder() {
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "");
+  if (identity_.find("byteorder") &&
+      !startsWith(read_("byteorder"), "little")) {
+    refuse(
+        "byte order",
+        "the archive's byte order is not little-endian, and this LibTorch "
+        "would "
+        "misread its weights. Load it with PyTorch 2.1 or later on a "
+        "little-endian machine and save it again.");
+  }
+}
+
+std::string Archive::open() {
+  checkLimits();
+  Report& report = origin_->report;
+  const std::string stored =
+      read_(identity_.find(".data/version") ? ".data/version" : "version");
+  char* end = nullptr;
+  const uint64_t version = std::strtoull(stored.c_str(), &end, 10);
+  if (end == stored.c_str()) {
+    throw FormatError("it holds no format version");
+  }
+  report.format_version = version;
+
+  boundExporter(
+      identity_,
+      [&](const std::string& name) {
+        try {
+          return read_(name);
+        } catch (const c10::Error&) {
+          return std::string(); // No evidence. The load decides if it matters.
+        }
+      },
+      report);
+  Release stated{};
+  if (statedExporter(stated) && !applyStatedExporter(stated, report)) {
+    log(report.evidence.back());
+  }
+
+  const std::string subject = "format version " + std::to_string(version);
+  if (version > kNewestKnownFormat) {
+    refuse(
+        subject,
+        c10::str(
+            "the archive has ",
+            subject,
+            ", and the newest known is ",
+            kNewestKnownFormat,
+            ", so its operators may mean something else. Update "
+            "libtorch-compat, "
+            "or export the model with PyTorch 2.14 or earlier."));
+  }
+  checkByteOrder();
+
+  if (version > kRuntimeFormat) {
+    noteBackported(subject, c10::str("Read as version ", kRuntimeFormat, "."));
+    return std::to_string(kRuntimeFormat);
+  }
+  // An exporter writes the lowest version that its operators allow. The runtime
+  // would apply that version's upgraders to the backports' `div` and `full`
+  // too.
+  const bool current = kRuntime < report.oldest_exporter &&
+      Release{1, 12} <= report.oldest_exporter;
+  return std::to_string(current ? kRuntimeFormat : version);
+}
+
+std::string Archive::readCode(const std::string& name) {
+  const auto found = code_read_ahead_.find(name);
+  if (found == code_read_ahead_.end()) {
+    return read_(name);
+  }
+  std::string code = std::move(found->second);
+  code_read_ahead_.erase(found);
+  return code;
+}
+
+const Declarations& Archive::declarations() {
+  if (!declarations_read_ && needsDeclarations(kRuntime)) {
+    declarations_read_ = true;
+    for (const ZipEntry& record : identity_.records) {
+      if (isCode(record.name)) {
+        const std::string& code = code_read_ahead_[record.name] =
+            read_(record.name);
+        collectDeclarations(record.name, code, kRuntime, declarations_);
+      }
+    }
+  }
+  return declarations_;
+}
+
+std::string Archive::translateCode(const std::string& name) {
+  const Declarations& declared = declarations();
+  Rewritten result = rewriteSource(readCode(name), kRuntime, declared);
+  for (const SourceChange& change : result.changes) {
+    noteBackported(
+        change.subject,
+        change.detail,
+        name + ":" + std::to_string(change.line));
+  }
+  edits_[name + kDebugSuffix] = std::move(result.edits);
+  return result.text + origin_->tag();
+}
+
+// Records in the runtime's own format pass through here as well: damage in them
+// would end the process later, inside what().
+std::string Archive::translateDebug(const std::string& name) {
+  std::string problem;
+  try {
+    const std::string stored = read_(name);
+    if (runtimeBefore(12) && hasStringTable(stored.data(), stored.size())) {
+      noteBackported(
+          "debug records with a string table",
+          "Translated, so that errors show the Python source and do not "
+          "abort.");
+    }
+    return translateDebugRecord(stored.data(), stored.size(), edits_[name]);
+  } catch (const FormatError& error) {
+    problem = error.what();
+  } catch (const c10::Error&) {
+    problem = "it cannot be unpacked";
+  }
+  noteBackported(
+      "damaged debug record",
+      "Left out (" + problem + "), so errors here show no Python source.",
+      name);
+  return emptyDebugRecord();
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,68 @@
+#pragma once
+
+// A TorchScript archive while it is being read: gives the runtime each record
+// in a form that it understands.
+
+#include <torch/csrc/jit/compat/format/file_kind.h>
+#include <torch/csrc/jit/compat/origin.h>
+#include <torch/csrc/jit/compat/source/rewrite.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+class Archive {
+ public:
+  // Reads a record as it is stored.
+  using Read = std::function<std::string(const std::string& name)>;
+
+  Archive(Identity identity, Read read);
+
+  static bool isVersionRecord(const std::string& name);
+
+  const std::string& root() const {
+    return identity_.root;
+  }
+
+  // False for a record that the runtime can have as it is. Throws c10::Error
+  // for an archive that must be refused.
+  bool translate(const std::string& name, std::string& record);
+
+  // Has the code spell out CONSTANTS.c<index>.
+  void inlineConstant(size_t index, std::string literal);
+
+  void noteBackported(
+      std::string subject,
+      std::string detail,
+      std::string place = "");
+
+  // Hands over the report, or warns.
+  void finish();
+
+ private:
+  [[noreturn]] void refuse(const std::string& subject, const std::string& why);
+  void checkLimits();
+  void checkByteOrder();
+  std::string open();
+  std::string readCode(const std::string& name);
+  const Declarations& declarations();
+  std::string translateCode(const std::string& name);
+  std::string translateDebug(const std::string& name);
+
+  Identity identity_;
+  Read read_;
+  std::shared_ptr<Origin> origin_;
+  bool declarations_read_ = false;
+  Declarations declarations_;
+  std::map<std::string, std::string> code_read_ahead_;
+  std::map<std::string, std::vector<TextEdit>> edits_;
+};
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

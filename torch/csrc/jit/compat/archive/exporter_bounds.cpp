@@ -1,0 +1,144 @@
+#include <torch/csrc/jit/compat/archive/exporter_bounds.h>
+
+#include <torch/csrc/jit/compat/format/debug_records.h>
+#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/format/pickle_tree.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+void atLeast(Report& report, Release release, const std::string& why) {
+  if (report.oldest_exporter < release) {
+    report.oldest_exporter = release;
+    report.evidence.push_back(why + ": " + release.str() + " or later");
+  }
+}
+
+// What is absent counts for less than what is present: a tool may have removed
+// it, or the exporter been told to leave it out.
+void atMost(Report& report, Release release, const std::string& why) {
+  if (report.oldest_exporter <= release && release < report.newest_exporter) {
+    report.newest_exporter = release;
+    report.evidence.push_back(why + ": " + release.str() + " or earlier");
+  }
+}
+
+std::vector<const ZipEntry*> smallestFirst(
+    const Identity& archive,
+    const char* suffix) {
+  std::vector<const ZipEntry*> found;
+  for (const ZipEntry& record : archive.records) {
+    if (startsWith(record.name, "code/") && endsWith(record.name, suffix)) {
+      found.push_back(&record);
+    }
+  }
+  std::sort(
+      found.begin(), found.end(), [](const ZipEntry* a, const ZipEntry* b) {
+        return a->size < b->size;
+      });
+  return found;
+}
+
+enum class DebugFormat { Unknown, Untagged, Tagged, StringTable };
+
+DebugFormat debugFormat(const Identity& archive, const ReadRecord& read) {
+  for (const ZipEntry* record : smallestFirst(archive, ".debug_pkl")) {
+    try {
+      const std::string data = read(record->name);
+      if (hasStringTable(data.data(), data.size())) {
+        return DebugFormat::StringTable;
+      }
+      const PickleTree tree(data.data(), data.size());
+      const auto entries = tree.items(tree.root());
+      if (entries.size() > 0) {
+        return tree.items(entries[0]).size() > 2 ? DebugFormat::Tagged
+                                                 : DebugFormat::Untagged;
+      }
+    } catch (const FormatError&) {
+      continue; // A damaged record says nothing; the next one may.
+    }
+  }
+  return DebugFormat::Unknown;
+}
+
+void boundByCode(
+    const Identity& archive,
+    const ReadRecord& read,
+    Report& report) {
+  bool has_flag = false;
+  bool has_python_module = false;
+  for (const ZipEntry* record : smallestFirst(archive, ".py")) {
+    const std::string code = read(record->name);
+    if (contains(code, ": NoneType\n") || contains(code, "-> NoneType:\n")) {
+      atLeast(report, {1, 9}, "the code says NoneType");
+      return;
+    }
+    has_flag |= contains(code, "\n  _is_full_backward_hook : ");
+    has_python_module |= contains(code, "\n  training : bool\n") &&
+        !contains(code, "class PlaceholderModule(");
+  }
+  if (has_flag) {
+    atLeast(report, {1, 8}, "modules have _is_full_backward_hook");
+  } else if (has_python_module && report.newest_exporter == Release{1, 8}) {
+    atMost(report, {1, 7}, "modules lack _is_full_backward_hook");
+  }
+}
+
+} // namespace
+
+void boundExporter(
+    const Identity& archive,
+    const ReadRecord& read,
+    Report& report) {
+  if (archive.find("byteorder") || archive.find(".data/serialization_id")) {
+    atLeast(report, {2, 1}, "it has a byteorder or serialization_id record");
+    return;
+  }
+  if (archive.find("traced_inputs.pkl")) {
+    atLeast(report, {2, 0}, "it has a traced_inputs record");
+  }
+  if (report.format_version > 6) {
+    atLeast(
+        report,
+        {1, report.format_version > 9 ? 12 : 11},
+        "its format version is " + std::to_string(report.format_version));
+  }
+
+  const DebugFormat format = debugFormat(archive, read);
+  if (format == DebugFormat::StringTable) {
+    atLeast(report, {1, 12}, "debug records have a string table");
+  } else if (format == DebugFormat::Tagged) {
+    atLeast(report, {1, 9}, "debug records have tags");
+    atMost(report, {1, 11}, "debug records have no string table");
+  } else {
+    if (format == DebugFormat::Untagged) {
+      atMost(report, {1, 8}, "debug records have no tags");
+    }
+    boundByCode(archive, read, report);
+    if (report.newest_exporter < report.oldest_exporter) {
+      report.newest_exporter = kFutureRelease;
+    }
+  }
+  atMost(report, {2, 0}, "it has no byteorder record");
+}
+
+bool applyStatedExporter(Release stated, Report& report) {
+  const bool possible =
+      report.oldest_exporter <= stated && stated <= report.newest_exporter;
+  if (possible) {
+    report.oldest_exporter = report.newest_exporter = stated;
+  }
+  report.evidence.push_back(
+      "the exporter was stated to be " + stated.str() +
+      (possible ? "" : ", which the archive rules out"));
+  return possible;
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,127 @@
+// Values that 1.6 can unpickle but not use: the later state of a quantized
+// convolution, and constants that are no tensors.
+
+#include <torch/csrc/jit/compat/archive/reader_seams.h>
+#include <torch/csrc/jit/compat/seams.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <ATen/Functions.h>
+#include <torch/csrc/jit/serialization/unpickler.h>
+
+#include <sstream>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+IValue (*stock_read_archive)(
+    const std::string&,
+    c10::optional<TypeResolver>,
+    c10::optional<ObjLoader>,
+    c10::optional<at::Device>,
+    Reader&);
+
+std::vector<IValue> elementsOf(const IValue& sequence) {
+  if (sequence.isTuple()) {
+    const auto tuple = sequence.toTuple();
+    return {tuple->elements().begin(), tuple->elements().end()};
+  }
+  return sequence.toList().vec();
+}
+
+// From ("2", [settings, weight], [bias]), where the settings are the number of
+// dimensions, then stride, padding, dilation and output padding for each, then
+// groups and a flag for transposition. To (weight, bias, strides, paddings,
+// dilations, groups), with a tensor for each number.
+IValue oldConvolutionState(const std::vector<IValue>& state) {
+  const std::vector<IValue> tensors = elementsOf(state.at(1));
+  const at::Tensor settings = tensors.at(0).toTensor().to(at::kLong);
+  const int64_t dimensions = settings[0].item<int64_t>();
+  TORCH_CHECK(
+      settings[-1].item<int64_t>() == 0,
+      "libtorch-compat: LibTorch 1.6 has no quantized transposed convolution.");
+
+  std::vector<IValue> old = {tensors.at(1), elementsOf(state.at(2)).at(0)};
+  for (int64_t setting = 0; setting < 3; ++setting) {
+    old.emplace_back(
+        settings.narrow(0, 1 + setting * dimensions, dimensions).split(1));
+  }
+  old.emplace_back(settings.narrow(0, 1 + 4 * dimensions, 1));
+  return c10::ivalue::Tuple::create(std::move(old));
+}
+
+bool isNewConvolutionState(const at::StrongTypePtr& type, const IValue& state) {
+  return state.isTuple() &&
+      startsWith(
+             type.type_->annotation_str(),
+             "__torch__.torch.classes.quantized.Conv") &&
+      elementsOf(state).at(0).isString();
+}
+
+// An exporter puts any value that holds a string outside ASCII among the
+// constants. The lexer of 1.6 takes those bytes as they are.
+std::string literalOf(const IValue& constant) {
+  std::ostringstream out;
+  constant.repr(out, [](std::ostream& stream, const IValue& value) {
+    TORCH_CHECK(
+        !value.isObject() && !value.isTensor(),
+        "libtorch-compat: the model has an object among its constants, which "
+        "LibTorch 1.6 cannot hold. Export it without torch.jit.freeze.");
+    if (value.isString()) {
+      stream << quote(value.toStringRef());
+    }
+    return value.isString();
+  });
+  return out.str();
+}
+
+IValue inlineConstants(const IValue& constants, Archive& archive) {
+  std::vector<IValue> table = elementsOf(constants);
+  for (size_t i = 0; i < table.size(); ++i) {
+    if (!table[i].isTensor()) {
+      archive.inlineConstant(i, literalOf(table[i]));
+      table[i] = at::empty({0});
+    }
+  }
+  return c10::ivalue::Tuple::create(std::move(table));
+}
+
+IValue readArchive(
+    const std::string& name,
+    c10::optional<TypeResolver> resolver,
+    c10::optional<ObjLoader> loader,
+    c10::optional<at::Device> device,
+    Reader& reader) {
+  const auto archive = archiveOf(&reader);
+  if (archive && loader) {
+    loader = ObjLoader(
+        [archive, load = *loader](const at::StrongTypePtr& type, IValue state) {
+          if (isNewConvolutionState(type, state)) {
+            archive->noteBackported(
+                "quantized convolution state", "Rearranged as 1.6 stores it.");
+            state = oldConvolutionState(elementsOf(state));
+          }
+          return load(type, std::move(state));
+        });
+  }
+  const IValue value = stock_read_archive(
+      name, std::move(resolver), std::move(loader), device, reader);
+  return archive && name == "constants" ? inlineConstants(value, *archive)
+                                        : value;
+}
+
+} // namespace
+
+void addPickleSeams(std::vector<Seam>& seams) {
+  if (runtimeBefore(7)) {
+    seams.push_back(seam(
+        "_ZN5torch3jit21readArchiveAndTensorsE",
+        readArchive,
+        stock_read_archive));
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

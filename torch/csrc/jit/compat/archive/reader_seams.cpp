@@ -1,0 +1,212 @@
+// Stands between the runtime and its zip reader. The same reader serves
+// torch.load and torch.package, whose files pass through untouched.
+
+#include <torch/csrc/jit/compat/archive/reader_seams.h>
+
+#include <torch/csrc/jit/compat/seams.h>
+#include <torch/csrc/jit/compat/settings.h>
+
+#include <c10/core/CPUAllocator.h>
+#include <caffe2/serialize/file_adapter.h>
+
+#include <sys/stat.h>
+
+#include <cstring>
+#include <mutex>
+#include <unordered_map>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+using caffe2::serialize::FileAdapter;
+using Record = std::tuple<at::DataPtr, size_t>;
+
+static_assert(
+    std::is_same<
+        decltype(&Reader::getRecord),
+        Record (Reader::*)(const std::string&)>::value &&
+        std::is_same<
+            decltype(&Reader::hasRecord),
+            bool (Reader::*)(const std::string&)>::value,
+    "The seams no longer fit PyTorchStreamReader");
+
+void (*stock_open_file)(FileAdapter*, const std::string&);
+void (*stock_init)(Reader*);
+bool (*stock_has_record)(Reader*, const std::string&);
+Record (*stock_get_record)(Reader*, const std::string&);
+void (*stock_destroy)(Reader*);
+
+struct OpenArchives {
+  std::mutex mutex;
+  std::unordered_map<const Reader*, std::shared_ptr<Archive>> by_reader;
+};
+
+OpenArchives& openArchives() {
+  static auto& instance = *new OpenArchives;
+  return instance;
+}
+
+// Returns the archive that the reader had before.
+std::shared_ptr<Archive> exchangeArchive(
+    const Reader* reader,
+    std::shared_ptr<Archive> archive) {
+  const std::lock_guard<std::mutex> lock(openArchives().mutex);
+  auto& archives = openArchives().by_reader;
+  archive.swap(archives[reader]);
+  if (!archives[reader]) {
+    archives.erase(reader);
+  }
+  return archive;
+}
+
+// Of the type that stock throws for such files, with its words kept for those
+// who search for them.
+[[noreturn]] void throwIdentity(
+    const Identity& identity,
+    const c10::Error* stock = nullptr) {
+  std::string message = kMessagePrefix + identity.message();
+  if (stock != nullptr) {
+    message +=
+        std::string("\nLibTorch says: ") + stock->what_without_backtrace();
+  }
+  throw c10::Error(message, "");
+}
+
+void openFile(FileAdapter* adapter, const std::string& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    throwIdentity(identifyPath(path));
+  }
+  stock_open_file(adapter, path);
+}
+
+void init(Reader* reader) {
+  const Identity identity = identify(bytesOf(*reader));
+  std::shared_ptr<Archive> archive;
+  // The format with model.json, from before 1.3, has an importer of its own.
+  if (identity.loadable && !identity.find("model.json")) {
+    archive =
+        std::make_shared<Archive>(identity, [reader](const std::string& name) {
+          const Record record = stock_get_record(reader, name);
+          return std::string(
+              static_cast<const char*>(std::get<0>(record).get()),
+              std::get<1>(record));
+        });
+  }
+  exchangeArchive(reader, archive);
+  try {
+    stock_init(reader);
+  } catch (...) {
+    // No destructor will run for this reader.
+    exchangeArchive(reader, nullptr);
+    if (archive) {
+      archive->finish();
+      throw;
+    }
+    try {
+      throw;
+    } catch (const c10::Error& error) {
+      throwIdentity(identity, &error);
+    }
+  }
+}
+
+bool hasRecord(Reader* reader, const std::string& name) {
+  if (Archive::isVersionRecord(name)) {
+    return archiveOf(reader) || stock_has_record(reader, name);
+  }
+  const bool found = stock_has_record(reader, name);
+  // Only a load of TorchScript asks for this, and it does so first.
+  if (!found && name == "model.json" && !archiveOf(reader)) {
+    const Identity identity = identify(bytesOf(*reader));
+    if (identity.find("constants.pkl") && identity.kind != FileKind::Package) {
+      throwIdentity(identity);
+    }
+  }
+  return found;
+}
+
+Record getForeignRecord(Reader* reader, const std::string& name) {
+  try {
+    return stock_get_record(reader, name);
+  } catch (const c10::Error& error) {
+    if (name == "constants.pkl") {
+      throwIdentity(identify(bytesOf(*reader)), &error);
+    }
+    throw;
+  }
+}
+
+Record getRecord(Reader* reader, const std::string& name) {
+  const auto archive = archiveOf(reader);
+  if (!archive) {
+    return getForeignRecord(reader, name);
+  }
+  // The first record to be read, just after the reader has guessed the root.
+  if (Archive::isVersionRecord(name)) {
+    setRoot(*reader, archive->root());
+  }
+
+  Record record;
+  std::string translated;
+  if (archive->translate(name, translated)) {
+    record = Record(
+        c10::GetCPUAllocator()->allocate(translated.size()), translated.size());
+    std::memcpy(
+        std::get<0>(record).get(), translated.data(), translated.size());
+  } else {
+    record = stock_get_record(reader, name);
+  }
+  const Inspection* inspection = Inspection::current();
+  if (inspection != nullptr && inspection->on_record) {
+    inspection->on_record(name, std::get<0>(record).get(), std::get<1>(record));
+  }
+  return record;
+}
+
+void destroy(Reader* reader) {
+  const auto archive = exchangeArchive(reader, nullptr);
+  stock_destroy(reader);
+  if (archive) {
+    try {
+      archive->finish();
+    } catch (const std::exception& error) {
+      printLine(
+          error.what()); // From a warning handler, and we are in a destructor.
+    }
+  }
+}
+
+} // namespace
+
+std::shared_ptr<Archive> archiveOf(const Reader* reader) {
+  const std::lock_guard<std::mutex> lock(openArchives().mutex);
+  const auto found = openArchives().by_reader.find(reader);
+  return found == openArchives().by_reader.end() ? nullptr : found->second;
+}
+
+void addReaderSeams(std::vector<Seam>& seams) {
+  seams.insert(
+      seams.end(),
+      {seam("_ZN6caffe29serialize11FileAdapterC1E", openFile, stock_open_file),
+       seam(
+           "_ZN6caffe29serialize19PyTorchStreamReader4initE", init, stock_init),
+       seam(
+           "_ZN6caffe29serialize19PyTorchStreamReader9hasRecordE",
+           hasRecord,
+           stock_has_record),
+       seam(
+           "_ZN6caffe29serialize19PyTorchStreamReader9getRecordE",
+           getRecord,
+           stock_get_record),
+       seam(
+           "_ZN6caffe29serialize19PyTorchStreamReaderD1E",
+           destroy,
+           stock_destroy)});
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

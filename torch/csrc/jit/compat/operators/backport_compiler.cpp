@@ -1,0 +1,233 @@
+#include <torch/csrc/jit/compat/operators/backport_compiler.h>
+
+#include <torch/csrc/jit/compat/settings.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <torch/csrc/jit/frontend/resolver.h>
+#include <torch/csrc/jit/frontend/script_type_parser.h>
+#include <torch/csrc/jit/frontend/sugared_value.h>
+
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <unordered_map>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+constexpr char kTypePlaceholder[] = "_Type";
+
+c10::optional<IValue> namedConstant(const std::string& name) {
+  static const auto& constants = *new std::unordered_map<std::string, IValue>{
+      {"uint8", at::kByte},
+      {"int8", at::kChar},
+      {"int16", at::kShort},
+      {"int32", at::kInt},
+      {"int64", at::kLong},
+      {"float16", at::kHalf},
+      {"float32", at::kFloat},
+      {"float64", at::kDouble},
+      {"complex64", at::ScalarType::ComplexFloat},
+      {"complex128", at::ScalarType::ComplexDouble},
+      {"bool_", at::kBool},
+      {"bfloat16", at::kBFloat16},
+      {"inf", std::numeric_limits<double>::infinity()},
+      {"nan", std::numeric_limits<double>::quiet_NaN()},
+      {"pi", M_PI},
+  };
+  const auto found = constants.find(name);
+  return found == constants.end() ? c10::nullopt
+                                  : c10::make_optional(found->second);
+}
+
+SugaredValuePtr builtin(const std::string& op) {
+  return std::make_shared<BuiltinFunction>(
+      Symbol::fromQualString(op), c10::nullopt);
+}
+
+class BackportResolver : public Resolver {
+ public:
+  BackportResolver(std::string op, std::vector<TypePtr> types)
+      : op_(std::move(op)), types_(std::move(types)) {}
+
+  SugaredValuePtr resolveValue(
+      const std::string& name,
+      ResolvedFunction& function,
+      const SourceRange& loc) override {
+    if (name == "torch" || name == "prim" || name == "quantized") {
+      return std::make_shared<BuiltinModule>(name == "torch" ? "aten" : name);
+    }
+    if (name == "OP") {
+      return op_.empty() ? nullptr : builtin(op_);
+    }
+    if (name == "fail") {
+      return builtin("prim::RaiseException");
+    }
+    if (name == "annotate" || name == "unchecked_cast") {
+      return SpecialFormValue::create(Symbol::prim(name));
+    }
+    if (const auto constant = namedConstant(name)) {
+      return std::make_shared<SimpleValue>(
+          function.graph()->insertConstant(*constant, loc));
+    }
+    return BackportIndex::get().function(name)
+        ? builtin(kHelperNamespace + name)
+        : nullptr;
+  }
+
+  TypePtr resolveType(const std::string& name, const SourceRange&) override {
+    return startsWith(name, kTypePlaceholder)
+        ? types_.at(std::stoul(name.substr(sizeof(kTypePlaceholder) - 1)))
+        : nullptr;
+  }
+
+ private:
+  std::string op_;
+  std::vector<TypePtr> types_;
+};
+
+std::string specialisedText(const Backport& function) {
+  std::string text = "def " + function.name + "(";
+  for (size_t i = 0; i < function.parameters.size(); ++i) {
+    text += c10::str(
+        i == 0 ? "" : ", ",
+        function.parameters[i].name,
+        ": ",
+        kTypePlaceholder,
+        i);
+  }
+  return text + "):" + function.body;
+}
+
+std::string unconditionalRefusal(const Graph& graph) {
+  for (const Node* node : graph.nodes()) {
+    if (node->kind() == prim::RaiseException) {
+      const auto message = constant_as<std::string>(node->input(0));
+      if (message && startsWith(*message, kMessagePrefix)) {
+        return message->substr(sizeof(kMessagePrefix) - 1);
+      }
+    }
+  }
+  return "";
+}
+
+CompiledBackport compile(
+    const Backport& function,
+    const std::string& op,
+    const std::vector<TypePtr>& types) {
+  const auto origin = Origin::create(Origin::Kind::Backport);
+  try {
+    auto graph = compileFunction(
+        specialisedText(function) + origin->tag(),
+        "libtorch-compat/backports/" + function.file,
+        function.line,
+        std::make_shared<BackportResolver>(op, types));
+    std::string refusal = unconditionalRefusal(*graph);
+    return {std::move(graph), std::move(refusal)};
+  } catch (const ErrorReport& error) {
+    return {
+        nullptr,
+        "the backport " + function.name +
+            " does not compile here: " + error.what()};
+  }
+}
+
+// Two archives may have different classes of one name.
+void appendKey(std::string& key, const TypePtr& type) {
+  key += type->annotation_str() + ";";
+  if (type->kind() == ClassType::Kind) {
+    key += c10::str(static_cast<const void*>(type.get()));
+    return;
+  }
+  for (const TypePtr& contained : type->containedTypes()) {
+    appendKey(key, contained);
+  }
+}
+
+void pointAt(Node* node, const SourceRange& loc) {
+  node->setSourceRange(loc);
+  for (Block* block : node->blocks()) {
+    for (Node* inner : block->nodes()) {
+      pointAt(inner, loc);
+    }
+  }
+}
+
+} // namespace
+
+const CompiledBackport* compileBackport(
+    const Backport& function,
+    const std::string& op,
+    const std::vector<TypePtr>& types) {
+  static auto& mutex = *new std::recursive_mutex;
+  static auto& cache =
+      *new std::unordered_map<std::string, std::unique_ptr<CompiledBackport>>;
+
+  std::string key = function.name + ";" + op + ";";
+  for (const TypePtr& type : types) {
+    appendKey(key, type);
+  }
+  const std::lock_guard<std::recursive_mutex> lock(mutex);
+  const auto entry = cache.emplace(key, nullptr);
+  std::unique_ptr<CompiledBackport>& compiled = entry.first->second;
+  if (entry.second) {
+    try {
+      compiled =
+          std::make_unique<CompiledBackport>(compile(function, op, types));
+    } catch (...) {
+      cache.erase(key);
+      throw;
+    }
+  }
+  return compiled.get();
+}
+
+Value* inlineBackport(
+    const CompiledBackport& compiled,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  Node* const after = call.graph.insertPoint();
+  Node* const before = after->prev();
+  Value* result = insertGraph(call.graph, *compiled.graph, inputs).at(0);
+  for (Node* node = before->next(); node != after; node = node->next()) {
+    pointAt(node, call.loc);
+  }
+  return result;
+}
+
+Value* emitHelper(
+    const std::string& name,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  const Backport* function = BackportIndex::get().function(name);
+  if (function == nullptr || function->parameters.size() != inputs.size()) {
+    throw ErrorReport(call.loc)
+        << name << " is no helper with " << inputs.size() << " parameters";
+  }
+  const CompiledBackport* compiled =
+      compileBackport(*function, "", fmap(inputs, [](Value* input) {
+        return unshapedType(input->type());
+      }));
+  if (compiled == nullptr || !compiled->graph) {
+    throw ErrorReport(call.loc)
+        << (compiled ? compiled->refusal : name + " calls itself");
+  }
+  return inlineBackport(*compiled, call, inputs);
+}
+
+bool fitsAnnotation(const TypePtr& type, const std::string& annotation) {
+  static auto& mutex = *new std::mutex;
+  static auto& parsed = *new std::unordered_map<std::string, TypePtr>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  TypePtr& bound = parsed[annotation];
+  if (!bound) {
+    bound = ScriptTypeParser().parseType(annotation);
+  }
+  return type->isSubtypeOf(bound);
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

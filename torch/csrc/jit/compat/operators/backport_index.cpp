@@ -1,0 +1,163 @@
+#include <torch/csrc/jit/compat/operators/backport_index.h>
+
+#include <torch/csrc/jit/compat/operators/embedded.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <stdexcept>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+[[noreturn]] void malformed(
+    const char* file,
+    const Statement& statement,
+    const char* what) {
+  throw std::logic_error(
+      std::string("libtorch-compat: backports/") + file + ":" +
+      std::to_string(statement.line()) + ": " + what);
+}
+
+std::string unquoted(const Statement& statement, size_t index) {
+  const std::string literal = statement.text(index);
+  return literal.size() < 2 ? "" : literal.substr(1, literal.size() - 2);
+}
+
+std::string operatorName(const Statement& statement, size_t index) {
+  const std::string name = unquoted(statement, index);
+  return contains(name, "::") ? name : "aten::" + name;
+}
+
+void readDecorator(
+    const char* file,
+    const Statement& statement,
+    std::vector<std::pair<std::string, BackportUse>>& decorations) {
+  BackportUse use{BackportUse::Kind::Missing, nullptr, kFutureRelease, {1, 0}};
+  if (statement.is(1, "widened")) {
+    use.kind = BackportUse::Kind::Widened;
+  } else if (statement.is(1, "changed")) {
+    use.kind = BackportUse::Kind::Changed;
+  } else if (!statement.is(1, "backport")) {
+    malformed(file, statement, "unknown decorator");
+  }
+
+  std::vector<std::string> operators;
+  for (size_t i = 3; i < statement.tokens().size(); ++i) {
+    if (statement.is(i, "since") || statement.is(i, "broken_from")) {
+      Release& release = statement.is(i, "since") ? use.since : use.broken_from;
+      i += 2;
+      if (!parseRelease(unquoted(statement, i), release)) {
+        malformed(file, statement, "expected a release in quotes");
+      }
+    } else if (statement.tokens()[i].kind == Token::Kind::String) {
+      operators.push_back(operatorName(statement, i));
+    }
+  }
+  if ((use.kind == BackportUse::Kind::Missing) !=
+      (use.since == kFutureRelease)) {
+    malformed(file, statement, "`since` goes with @widened and @changed");
+  }
+  for (const std::string& name : operators) {
+    decorations.emplace_back(name, use);
+  }
+}
+
+std::vector<Backport::Parameter> readParameters(const Statement& header) {
+  std::vector<Backport::Parameter> parameters;
+  bool at_name = true;
+  for (size_t i = 3; i < header.tokens().size() && header.tokens()[i].depth > 0;
+       ++i) {
+    const bool outermost = header.tokens()[i].depth == 1;
+    if (at_name) {
+      parameters.push_back({header.text(i), "Tensor"});
+      at_name = false;
+    } else if (outermost && header.is(i, ",")) {
+      at_name = true;
+    } else if (outermost && header.is(i, ":")) {
+      parameters.back().annotation.clear();
+    } else {
+      parameters.back().annotation += header.text(i);
+    }
+  }
+  return parameters;
+}
+
+} // namespace
+
+const BackportIndex& BackportIndex::get() {
+  static const BackportIndex* index = [] {
+    BackportIndex all;
+    for (const EmbeddedFile& file : backportFiles()) {
+      all.read(file.name, file.text);
+    }
+    return new BackportIndex(std::move(all));
+  }();
+  return *index;
+}
+
+Backport& BackportIndex::define(
+    const char* file,
+    const Statement& header,
+    Decorations& decorations) {
+  size_t line = header.line();
+  for (const char c : header.textFrom(0)) {
+    line += c == '\n';
+  }
+  const auto added = functions_.emplace(
+      header.text(1),
+      Backport{header.text(1), readParameters(header), "", file, line});
+  if (!added.second) {
+    malformed(file, header, "another function has this name");
+  }
+  for (auto& decoration : decorations) {
+    decoration.second.function = &added.first->second;
+    uses_[decoration.first].push_back(decoration.second);
+  }
+  decorations.clear();
+  return added.first->second;
+}
+
+void BackportIndex::read(const char* file, const std::string& source) {
+  Decorations decorations;
+  Backport* current = nullptr;
+  size_t copied = 0;
+  for (Statement statement(source); statement.next();) {
+    const size_t end =
+        statement.tokens().back().offset + statement.tokens().back().size;
+    if (statement.indent() > 0 && current != nullptr) {
+      current->body.append(source, copied, end - copied);
+    } else if (statement.is(0, "def")) {
+      current = &define(file, statement, decorations);
+    } else if (statement.is(0, "@")) {
+      readDecorator(file, statement, decorations);
+    } else if (statement.is(0, "alias")) {
+      aliases_[operatorName(statement, 2)] = operatorName(statement, 4);
+    } else {
+      malformed(
+          file, statement, "expected a function, a decorator or an alias");
+    }
+    copied = end;
+  }
+}
+
+const std::vector<BackportUse>& BackportIndex::uses(
+    const std::string& op) const {
+  static const auto& none = *new std::vector<BackportUse>;
+  const auto found = uses_.find(op);
+  return found == uses_.end() ? none : found->second;
+}
+
+const std::string* BackportIndex::aliasTarget(const std::string& op) const {
+  const auto found = aliases_.find(op);
+  return found == aliases_.end() ? nullptr : &found->second;
+}
+
+const Backport* BackportIndex::function(const std::string& name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : &found->second;
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

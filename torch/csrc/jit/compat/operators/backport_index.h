@@ -1,0 +1,65 @@
+#pragma once
+
+// What the files in backports/ declare. CONTRIBUTING.md describes their form.
+
+#include <torch/csrc/jit/compat/format/release.h>
+#include <torch/csrc/jit/compat/source/statements.h>
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+struct Backport {
+  struct Parameter {
+    std::string name;
+    std::string annotation;
+  };
+
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::string body;
+  std::string file;
+  size_t line; // The one before the body.
+};
+
+// One operator named by one decorator.
+struct BackportUse {
+  enum class Kind { Missing, Widened, Changed };
+
+  Kind kind;
+  const Backport* function;
+  Release since;
+  Release broken_from;
+};
+
+class BackportIndex {
+ public:
+  // Of the embedded files, read at the first call.
+  static const BackportIndex& get();
+
+  // Operators go by their qualified names, such as "aten::pad".
+  const std::vector<BackportUse>& uses(const std::string& op) const;
+  const std::string* aliasTarget(const std::string& op) const;
+  const Backport* function(const std::string& name) const;
+
+ private:
+  using Decorations = std::vector<std::pair<std::string, BackportUse>>;
+
+  void read(const char* file, const std::string& source);
+  Backport& define(
+      const char* file,
+      const Statement& header,
+      Decorations& decorations);
+
+  std::unordered_map<std::string, Backport> functions_;
+  std::unordered_map<std::string, std::vector<BackportUse>> uses_;
+  std::unordered_map<std::string, std::string> aliases_;
+};
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

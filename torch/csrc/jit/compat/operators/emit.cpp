@@ -1,0 +1,248 @@
+// The operator seam: chooses, for each call in an archive, between the
+// runtime's operator and the rules.
+
+#include <torch/csrc/jit/compat/operators/backport_compiler.h>
+#include <torch/csrc/jit/compat/operators/newest_schemas.h>
+#include <torch/csrc/jit/compat/operators/rules.h>
+#include <torch/csrc/jit/compat/seams.h>
+#include <torch/csrc/jit/compat/settings.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <torch/csrc/jit/frontend/schema_matching.h>
+#include <torch/csrc/jit/runtime/operator.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+decltype(&emitBuiltinCall) stock_emit;
+
+bool isPyTorchOperator(const std::string& op) {
+  return startsWith(op, "aten::") || startsWith(op, "prim::") ||
+      startsWith(op, "quantized::") || startsWith(op, "prepacked::");
+}
+
+class Chooser {
+ public:
+  explicit Chooser(Origin& origin) : origin_(origin), report_(origin.report) {}
+
+  bool isFromNewerRelease() const {
+    return origin_.isBackport() || kRuntime < report_.oldest_exporter;
+  }
+
+  // For an operator that the runtime has, but with a narrower or other meaning.
+  MaybePlan correction(const Call& call) const {
+    if (origin_.isBackport()) {
+      return c10::nullopt;
+    }
+    for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+      if (use.kind == BackportUse::Kind::Missing || use.since <= kRuntime ||
+          kRuntime < use.broken_from) {
+        continue;
+      }
+      const bool changed = use.kind == BackportUse::Kind::Changed;
+      const auto checks =
+          changed ? RunTimeChecks::Allowed : RunTimeChecks::Forbidden;
+      if (changed ? use.since <= report_.oldest_exporter
+                  : isFromNewerRelease()) {
+        if (auto plan = planBackport(use, call, checks)) {
+          return plan;
+        }
+      } else if (
+          changed && use.since <= report_.newest_exporter &&
+          serves(*use.function, call, checks)) {
+        note(
+            origin_,
+            Finding::Action::AmbiguousMeaning,
+            call.op,
+            "Its meaning changed in " + use.since.str() +
+                ", and the archive may be older or newer. The runtime's stays.",
+            call.loc);
+      }
+    }
+    return planVariant(
+        call, [this](const Call& base) { return correction(base); });
+  }
+
+  // For a call that no overload of the runtime's takes. The cheapest comes
+  // first.
+  MaybePlan replacement(const Call& call) const {
+    for (const auto checks :
+         {RunTimeChecks::Forbidden, RunTimeChecks::Allowed}) {
+      MaybePlan plan = planOlderOverload(call, checks);
+      if (plan && checks == RunTimeChecks::Forbidden) {
+        return plan;
+      }
+      for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+        if (use.kind == BackportUse::Kind::Missing) {
+          if (auto backport = planBackport(use, call, checks)) {
+            return backport;
+          }
+        }
+      }
+      if (checks == RunTimeChecks::Forbidden) {
+        plan = planVariant(
+            call, [this](const Call& base) { return anyPlan(base); });
+      }
+      if (plan) {
+        return plan;
+      }
+    }
+    return c10::nullopt;
+  }
+
+  // Without the type of its result, the code after the call cannot be compiled.
+  Plan refusal(const Call& call) const {
+    const std::vector<Binding> bindings = Binding::toNewest(call);
+    const bool has_others =
+        !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty();
+    const bool needs_library = !isPyTorchOperator(call.op) && !has_others;
+    const std::string why = needs_library
+        ? call.op +
+            " comes from an operator library that is not loaded. Load that "
+            "library, built for this LibTorch, before the model."
+        : c10::str(
+              "LibTorch ",
+              kRuntime.str(),
+              " has no ",
+              call.op,
+              has_others ? " for these arguments" : "",
+              ", and there is no backport. Export the model without it, or use "
+              "a newer LibTorch.");
+    if (!bindings.empty()) {
+      return planRaise(
+          needs_library ? Finding::Action::NeedsLibrary
+                        : Finding::Action::RaisesIfReached,
+          why,
+          bindings[0].resultType());
+    }
+    note(
+        origin_,
+        needs_library ? Finding::Action::NeedsLibrary
+                      : Finding::Action::Refused,
+        call.op,
+        why,
+        call.loc);
+    return {Finding::Action::Refused, why, nullptr};
+  }
+
+  Value* carryOut(const Plan& plan, const Call& call) const {
+    note(origin_, plan.action, call.op, plan.detail, call.loc);
+    return plan.emit(call);
+  }
+
+ private:
+  MaybePlan anyPlan(const Call& call) const {
+    if (auto plan = correction(call)) {
+      return plan;
+    }
+    if (isNative(call)) {
+      return Plan{
+          Finding::Action::Backported,
+          "Expressed with " + call.op + ".",
+          &Call::emitStock};
+    }
+    return replacement(call);
+  }
+
+  Origin& origin_;
+  const Report& report_;
+};
+
+Value* emitCall(
+    const SourceRange& loc,
+    Graph& graph,
+    Symbol name,
+    at::ArrayRef<NamedValue> args,
+    at::ArrayRef<NamedValue> kwargs,
+    const c10::optional<NamedValue>& self) {
+  const auto stock = [&] {
+    return stock_emit(loc, graph, name, args, kwargs, self);
+  };
+  const auto origin = originOf(loc);
+  if (!origin) {
+    return stock();
+  }
+
+  Call call{loc, graph, name.toQualString(), {}};
+  if (self) {
+    call.arguments.push_back({self->value(graph), ""});
+  }
+  for (const NamedValue& arg : args) {
+    call.arguments.push_back({arg.value(graph), ""});
+  }
+  for (const NamedValue& kwarg : kwargs) {
+    call.arguments.push_back({kwarg.value(graph), kwarg.name()});
+  }
+  if (origin->isBackport() && startsWith(call.op, kHelperNamespace)) {
+    return emitHelper(
+        name.toUnqualString(),
+        call,
+        fmap(call.arguments, [](const Call::Argument& argument) {
+          return argument.value;
+        }));
+  }
+
+  const Chooser chooser(*origin);
+  if (const auto plan = chooser.correction(call)) {
+    return chooser.carryOut(*plan, call);
+  }
+  // The runtime's implicit conversions can make a newer overload pass for an
+  // older one, so for a newer archive they come last. For its own, first.
+  if (chooser.isFromNewerRelease()) {
+    if (isNative(call)) {
+      return stock();
+    }
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+  }
+  try {
+    return stock();
+  } catch (const ErrorReport& error) {
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+    const Plan refusal = chooser.refusal(call);
+    if (refusal.emit) {
+      return chooser.carryOut(refusal, call);
+    }
+    if (origin->keepsGoing()) {
+      // Most operators give a tensor. No raise: it would cut off what follows.
+      return graph.insertNode(graph.createUninitialized(TensorType::get()))
+          ->output();
+    }
+    throw error << "\n" << kMessagePrefix << refusal.detail << "\nThe call is";
+  }
+}
+
+} // namespace
+
+Value* Call::emitStock() const {
+  std::vector<NamedValue> positional;
+  std::vector<NamedValue> keywords;
+  for (const Argument& argument : arguments) {
+    if (argument.keyword.empty()) {
+      positional.emplace_back(loc, argument.value);
+    } else {
+      keywords.emplace_back(loc, argument.keyword, argument.value);
+    }
+  }
+  return stock_emit(
+      loc,
+      graph,
+      Symbol::fromQualString(op),
+      positional,
+      keywords,
+      c10::nullopt);
+}
+
+void addOperatorSeams(std::vector<Seam>& seams) {
+  seams.push_back(
+      seam("_ZN5torch3jit15emitBuiltinCallE", emitCall, stock_emit));
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

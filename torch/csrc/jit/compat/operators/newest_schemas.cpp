@@ -1,0 +1,78 @@
+#include <torch/csrc/jit/compat/operators/newest_schemas.h>
+
+#include <torch/csrc/jit/compat/operators/embedded.h>
+#include <torch/csrc/jit/compat/runtime_api.h>
+
+#include <torch/csrc/jit/frontend/function_schema_parser.h>
+
+#include <cstring>
+#include <mutex>
+#include <unordered_map>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+void replaceAll(
+    std::string& text,
+    const std::string& from,
+    const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos;
+       at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+// As the type seams and the source rewriter read these types.
+std::string lowerTypes(std::string schema) {
+  if (runtimeBefore(9)) {
+    for (const std::string start : {"(", " "}) {
+      for (const char* end : {" ", "[", "?", "\n"}) {
+        replaceAll(schema, start + "complex" + end, start + "float" + end);
+      }
+    }
+  }
+  if (runtimeBefore(7)) {
+    replaceAll(schema, "AnyEnumType", "t");
+  }
+  schema.pop_back();
+  return schema;
+}
+
+std::vector<FunctionSchema> parseOverloads(const std::string& op) {
+  std::vector<FunctionSchema> schemas;
+  const std::string start = "\n" + op;
+  for (const char* line = std::strstr(newestSchemaText(), start.c_str());
+       line != nullptr;) {
+    const char* end = std::strchr(line + 1, '\n');
+    if (line[start.size()] == '(' || line[start.size()] == '.') {
+      try {
+        schemas.push_back(
+            parseSchema(lowerTypes(std::string(line + 1, end + 1))));
+      } catch (const std::exception&) {
+        // No call can have an argument of a type that the runtime lacks.
+      }
+    }
+    line = std::strstr(end, start.c_str());
+  }
+  return schemas;
+}
+
+} // namespace
+
+const std::vector<FunctionSchema>& newestSchemas(const std::string& op) {
+  static auto& mutex = *new std::mutex;
+  static auto& cache =
+      *new std::unordered_map<std::string, std::vector<FunctionSchema>>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  auto found = cache.find(op);
+  if (found == cache.end()) {
+    found = cache.emplace(op, parseOverloads(op)).first;
+  }
+  return found->second;
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

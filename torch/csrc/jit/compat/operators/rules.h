@@ -1,0 +1,52 @@
+#pragma once
+
+// The ways to emit a call that the runtime would refuse or get wrong. A rule
+// gives a plan, or nothing, and does not touch the graph.
+
+#include <torch/csrc/jit/compat/operators/backport_index.h>
+#include <torch/csrc/jit/compat/operators/call.h>
+
+#include <functional>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+struct Plan {
+  Finding::Action action;
+  std::string detail;
+  std::function<Value*(const Call&)> emit;
+};
+
+using MaybePlan = c10::optional<Plan>;
+using Planner = std::function<MaybePlan(const Call&)>;
+
+// An argument that the plan cannot pass on has to be at its default. Where only
+// the running model can tell, the plan checks it then, if allowed to.
+enum class RunTimeChecks { Forbidden, Allowed };
+
+// Whether the function takes the call, without compiling it.
+bool serves(const Backport& function, const Call& call, RunTimeChecks checks);
+
+// Inlines the function.
+MaybePlan planBackport(
+    const BackportUse& use,
+    const Call& call,
+    RunTimeChecks checks);
+
+// Calls an overload that the runtime has, without the arguments that it lacks.
+MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks);
+
+// Derives an alias, `op_`, `op(out=)` or `op_copy` from a plan for `op`.
+MaybePlan planVariant(const Call& call, const Planner& plan_base);
+
+// Raises, and gives the code after it a value of the right type to compile
+// with.
+Plan planRaise(
+    Finding::Action action,
+    const std::string& why,
+    const TypePtr& result);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,72 @@
+#pragma once
+
+// The runtime compiles more than archives: optimiser passes, builtins and the
+// user's own scripts reach the same seams, on any thread. So the text that we
+// hand it ends in a comment that names its Origin, and a seam finds that
+// through the SourceRange. Once the load is over the name leads nowhere, and
+// later passes get the stock behaviour.
+
+#include <torch/csrc/jit/compat/compat.h>
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+class Origin {
+ public:
+  enum class Kind { Archive, Backport };
+
+  // No tag is longer.
+  static constexpr size_t kTagSize = 48;
+
+  static std::shared_ptr<Origin> create(Kind kind);
+
+  // The living origin whose tag ends the text, or null.
+  static std::shared_ptr<Origin> ofText(const std::string& tail);
+
+  static bool anyExists();
+
+  Origin(Kind kind, uint64_t id);
+  ~Origin();
+  Origin(const Origin&) = delete;
+  Origin& operator=(const Origin&) = delete;
+
+  std::string tag() const;
+
+  bool isBackport() const {
+    return kind_ == Kind::Backport;
+  }
+
+  // A finding's place costs time to work out, and mostly nobody asks.
+  bool wantsPlaces() const;
+
+  bool keepsGoing() const {
+    return inspected_ && keep_going_;
+  }
+
+  void add(Finding finding);
+
+  // Ends the load. The report goes to the thread's Inspection if there is one;
+  // otherwise this returns what the user has to be warned of.
+  std::vector<std::string> finish();
+
+  Report report;
+
+ private:
+  std::string subjects(Finding::Action action) const;
+
+  Kind kind_;
+  uint64_t id_;
+  bool inspected_;
+  bool keep_going_;
+  std::set<std::string> seen_;
+};
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

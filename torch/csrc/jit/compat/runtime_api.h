@@ -1,0 +1,56 @@
+#pragma once
+
+// The differences between the C++ APIs of LibTorch 1.6 to 1.13, and the private
+// members that we reach.
+
+#include <torch/csrc/jit/compat/format/byte_source.h>
+#include <torch/csrc/jit/compat/origin.h>
+
+#include <caffe2/serialize/inline_container.h>
+#include <torch/csrc/jit/api/compilation_unit.h>
+#include <torch/csrc/jit/ir/ir.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+constexpr Release kRuntime = {1, LIBTORCH_COMPAT_MINOR};
+
+constexpr bool runtimeBefore(int minor_number) {
+  return kRuntime < Release{1, minor_number};
+}
+
+using Reader = caffe2::serialize::PyTorchStreamReader;
+
+#if LIBTORCH_COMPAT_MINOR >= 11
+using ResolvedFunction = GraphFunction;
+#else
+using ResolvedFunction = Function;
+#endif
+
+ByteSource bytesOf(Reader& reader);
+
+// The reader takes the folder of the zip's first entry as the root.
+void setRoot(Reader& reader, const std::string& root);
+
+// Compiles the one function in `text`, whose first line has the given number.
+std::shared_ptr<Graph> compileFunction(
+    const std::string& text,
+    const std::string& file,
+    size_t line,
+    const ResolverPtr& resolver);
+
+// Null for code that is neither an archive being loaded nor a backport.
+std::shared_ptr<Origin> originOf(const SourceRange& range);
+
+// Adds a finding, with its places.
+void note(
+    Origin& origin,
+    Finding::Action action,
+    std::string subject,
+    std::string detail,
+    const SourceRange& range);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,34 @@
+#pragma once
+
+// The environment variables, and the lines that the drop-in prints.
+
+#include <torch/csrc/jit/compat/format/release.h>
+
+#include <string>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+constexpr char kMessagePrefix[] = "libtorch-compat: ";
+
+enum class Mode { On, Off, Log };
+
+// LIBTORCH_COMPAT, as it was when the library was loaded.
+Mode mode();
+
+// LIBTORCH_COMPAT_EXPORTER, as it is now. False when unset or malformed.
+bool statedExporter(Release& exporter);
+
+// To the standard error stream, in one piece.
+void printLine(const std::string& text);
+
+// The same, under LIBTORCH_COMPAT=log only.
+void log(const std::string& text);
+
+// True the first time that this process asks about a text.
+bool isFirstMention(const std::string& text);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

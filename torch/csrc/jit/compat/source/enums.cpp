@@ -1,0 +1,105 @@
+#include <torch/csrc/jit/compat/source/enums.h>
+
+#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/format/pickle.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+bool hasValue(const EnumMember& member, const PickleOp& value) {
+  if (value.opcode == PickleOpcode::BinUnicode) {
+    return member.literal == quote(value.str());
+  }
+  if (value.opcode == PickleOpcode::BinFloat) {
+    double number = 0;
+    std::memcpy(&number, &value.number, sizeof(number));
+    return std::strtod(member.literal.c_str(), nullptr) == number;
+  }
+  return member.literal == std::to_string(value.number);
+}
+
+const std::string& nameOf(
+    const std::vector<EnumMember>& members,
+    const PickleOp& value) {
+  for (const EnumMember& member : members) {
+    if (hasValue(member, value)) {
+      return member.name;
+    }
+  }
+  throw FormatError("it holds a value that is no member of its Enum");
+}
+
+Enums::const_iterator enumOf(const PickleOp& op, const Enums& enums) {
+  if (op.opcode != PickleOpcode::Global) {
+    return enums.end();
+  }
+  std::string name = op.str();
+  std::replace(name.begin(), name.end(), '\n', '.');
+  return enums.find(name);
+}
+
+} // namespace
+
+std::string enumAsNamedTuple(const std::string& first_literal) {
+  const char* type = "int";
+  if (startsWith(first_literal, "\"")) {
+    type = "str";
+  } else if (first_literal.find_first_of(".e") != std::string::npos) {
+    type = "float";
+  }
+  return std::string("(NamedTuple):\n  type : str\n  value : ") + type +
+      "\n  name : str";
+}
+
+std::string enumMemberAsTuple(
+    const std::string& type,
+    const EnumMember& member) {
+  return type + "(" + quote(type) + ", " + member.literal + ", " +
+      quote(member.name) + ")";
+}
+
+// A member is pickled as its class, its value and Reduce. The class becomes a
+// string where it stands, which keeps the memo's numbering.
+std::string lowerPickledEnums(const std::string& pickle, const Enums& enums) {
+  std::string lowered;
+  std::map<int64_t, PickleOp> memo;
+  PickleOp below_top;
+  PickleOp top;
+  PickleScanner scanner(pickle.data(), pickle.size());
+  for (PickleOp op; scanner.next(op);) {
+    const auto declared = enumOf(op, enums);
+    const auto called = op.opcode == PickleOpcode::Reduce
+        ? enumOf(below_top, enums)
+        : enums.end();
+    if (declared != enums.end()) {
+      appendString(lowered, declared->first);
+    } else if (called != enums.end()) {
+      appendString(lowered, nameOf(called->second, top));
+      appendOpcode(lowered, PickleOpcode::Tuple3);
+    } else {
+      lowered.append(pickle, op.offset, op.size);
+    }
+
+    if (op.opcode == PickleOpcode::BinPut ||
+        op.opcode == PickleOpcode::LongBinPut) {
+      memo[op.number] = top;
+    } else {
+      const bool from_memo = op.opcode == PickleOpcode::BinGet ||
+          op.opcode == PickleOpcode::LongBinGet;
+      below_top = top;
+      top = from_memo ? memo[op.number] : op;
+    }
+  }
+  return lowered;
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,256 @@
+#include <torch/csrc/jit/compat/source/rewrite.h>
+
+#include <torch/csrc/jit/compat/source/statements.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+constexpr Release kEnumsSince = {1, 7};
+constexpr Release kHooksSince = {1, 8};
+constexpr Release kComplexSince = {1, 9};
+constexpr Release kNoneStateSince = {1, 9};
+
+bool startsEnum(const Statement& statement) {
+  return statement.is(0, "class") && statement.is(3, "Enum");
+}
+
+bool listsHooks(const Statement& statement) {
+  return statement.is(0, "__forward_hooks__") ||
+      statement.is(0, "__forward_pre_hooks__");
+}
+
+// "code/__torch__/net.py" gives "__torch__.net.".
+std::string qualifierOf(const std::string& record_name) {
+  const size_t start = record_name.find('/') + 1;
+  std::string qualifier =
+      record_name.substr(start, record_name.rfind('.') - start);
+  std::replace(qualifier.begin(), qualifier.end(), '/', '.');
+  return qualifier + ".";
+}
+
+// The lines at which classes with a __setstate__ begin.
+std::set<size_t> classesWithSetState(const std::string& source) {
+  std::set<size_t> lines;
+  if (contains(source, "__setstate__")) {
+    size_t class_line = 0;
+    for (Statement statement(source); statement.next();) {
+      if (statement.indent() == 0) {
+        class_line = statement.line();
+      } else if (statement.is(0, "def") && statement.is(1, "__setstate__")) {
+        lines.insert(class_line);
+      }
+    }
+  }
+  return lines;
+}
+
+class Rewriter {
+ public:
+  Rewriter(
+      const std::string& source,
+      Release runtime,
+      const Declarations& declarations)
+      : source_(source),
+        runtime_(runtime),
+        declared_(declarations),
+        statement_(source) {
+    if (runtime < kNoneStateSince) {
+      set_state_classes_ = classesWithSetState(source);
+    }
+  }
+
+  Rewritten run() {
+    while (statement_.next()) {
+      if (statement_.indent() == 0) {
+        in_enum_ = runtime_ < kEnumsSince && startsEnum(statement_);
+        sets_state_ = set_state_classes_.count(statement_.line()) > 0;
+        none_attributes_.clear();
+      }
+      if (runtime_ < kComplexSince && !rewriteDeclaration()) {
+        for (size_t i = 0; i < tokens().size(); ++i) {
+          rewriteToken(i);
+        }
+      }
+    }
+    return apply();
+  }
+
+ private:
+  struct Replacement {
+    size_t removed;
+    std::string text;
+  };
+
+  const std::vector<Token>& tokens() const {
+    return statement_.tokens();
+  }
+
+  void replace(size_t first, size_t last, std::string text) {
+    const size_t start = tokens()[first].offset;
+    replacements_[start] = {
+        tokens()[last].offset + tokens()[last].size - start, std::move(text)};
+  }
+
+  void commentOut() {
+    replacements_[tokens()[0].offset] = {0, "#"};
+  }
+
+  void report(const char* subject, const char* detail) {
+    result_.changes.push_back({subject, detail, statement_.line()});
+  }
+
+  bool rewriteDeclaration() {
+    if (in_enum_ && statement_.indent() == 0) {
+      Statement first_member = statement_;
+      first_member.next();
+      replace(
+          2, tokens().size() - 1, enumAsNamedTuple(first_member.textFrom(2)));
+      report("Enum", "Read as a NamedTuple of type, value and name.");
+    } else if (in_enum_) {
+      commentOut();
+    } else if (runtime_ < kHooksSince && listsHooks(statement_)) {
+      commentOut();
+      report(
+          "forward hooks",
+          "Compiled as methods, which the parent module calls.");
+    } else if (
+        sets_state_ && tokens().size() == 3 && statement_.is(1, ":") &&
+        statement_.is(2, "NoneType")) {
+      // After __setstate__, the runtime lets only an Optional attribute be
+      // None.
+      none_attributes_.insert("self." + statement_.text(0));
+      replace(2, 2, "Optional[Tensor]");
+      report("NoneType attribute beside __setstate__", "Declared as Optional.");
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void rewriteToken(size_t i) {
+    const Token& token = tokens()[i];
+    const bool number = token.kind == Token::Kind::Number ||
+        statement_.is(i, "infj") || statement_.is(i, "nanj");
+    if (number && source_[token.offset + token.size - 1] == 'j') {
+      // An operator that the runtime lacks, and so a raise at this place.
+      replace(
+          i,
+          i,
+          "torch.Complex(0., " + source_.substr(token.offset, token.size - 1) +
+              ")");
+    } else if (token.kind == Token::Kind::Name && knowsNames()) {
+      rewriteName(i, statement_.text(i));
+    }
+  }
+
+  bool knowsNames() const {
+    return !none_attributes_.empty() || !declared_.enums.empty() ||
+        !declared_.hooks.empty() || !declared_.constants.empty();
+  }
+
+  void rewriteName(size_t i, const std::string& name) {
+    const auto constant = declared_.constants.find(name);
+    const auto owner = declared_.enums.find(name.substr(0, name.rfind('.')));
+    if (constant != declared_.constants.end()) {
+      replace(i, i, constant->second);
+      report("constant that is no tensor", "Written into the code.");
+    } else if (none_attributes_.count(name) > 0 && i > 0) {
+      replace(i, i, "None");
+    } else if (declared_.hooks.count(name) > 0 && statement_.is(i + 1, "(")) {
+      rewriteHookCall(i, name.substr(name.rfind('.')));
+    } else if (owner != declared_.enums.end()) {
+      for (const EnumMember& member : owner->second) {
+        if (name == owner->first + "." + member.name) {
+          replace(i, i, enumMemberAsTuple(owner->first, member));
+        }
+      }
+    }
+  }
+
+  // From `Net.hook(module, x)` to `(module).hook(x)`.
+  void rewriteHookCall(size_t i, const std::string& method) {
+    const uint32_t inside = tokens()[i].depth + 1;
+    for (size_t k = i + 2; k < tokens().size() && tokens()[k].depth >= inside;
+         ++k) {
+      if (tokens()[k].depth == inside && statement_.is(k, ",")) {
+        replace(i, i, "");
+        replace(k, k, ")" + method + "(");
+        return;
+      }
+    }
+  }
+
+  Rewritten apply() {
+    size_t copied = 0;
+    for (const auto& entry : replacements_) {
+      result_.text.append(source_, copied, entry.first - copied);
+      result_.text += entry.second.text;
+      result_.edits.push_back(
+          {entry.first, entry.second.removed, entry.second.text.size()});
+      copied = entry.first + entry.second.removed;
+    }
+    result_.text.append(source_, copied, std::string::npos);
+    return std::move(result_);
+  }
+
+  const std::string& source_;
+  const Release runtime_;
+  const Declarations& declared_;
+  Statement statement_;
+  std::set<size_t> set_state_classes_;
+  bool in_enum_ = false;
+  bool sets_state_ = false;
+  std::set<std::string> none_attributes_;
+  std::map<size_t, Replacement> replacements_;
+  Rewritten result_;
+};
+
+} // namespace
+
+bool needsDeclarations(Release runtime) {
+  return runtime < kHooksSince;
+}
+
+void collectDeclarations(
+    const std::string& record_name,
+    const std::string& source,
+    Release runtime,
+    Declarations& declarations) {
+  if (!contains(source, "(Enum)") && !contains(source, "_hooks__")) {
+    return;
+  }
+  std::string owner;
+  bool in_enum = false;
+  for (Statement statement(source); statement.next();) {
+    if (statement.indent() == 0) {
+      owner = qualifierOf(record_name) + statement.text(1);
+      in_enum = runtime < kEnumsSince && startsEnum(statement);
+    } else if (in_enum) {
+      declarations.enums[owner].push_back(
+          {statement.text(0), statement.textFrom(2)});
+    } else if (runtime < kHooksSince && listsHooks(statement)) {
+      for (const Token& token : statement.tokens()) {
+        if (token.kind == Token::Kind::String && token.size > 2) {
+          declarations.hooks.insert(
+              owner + "." + source.substr(token.offset + 1, token.size - 2));
+        }
+      }
+    }
+  }
+}
+
+Rewritten rewriteSource(
+    const std::string& source,
+    Release runtime,
+    const Declarations& declarations) {
+  return Rewriter(source, runtime, declarations).run();
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

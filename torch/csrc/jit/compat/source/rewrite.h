@@ -1,0 +1,55 @@
+#pragma once
+
+// Changes to an archive's source text, for what no seam can mend once the
+// runtime has parsed it.
+
+#include <torch/csrc/jit/compat/format/debug_records.h>
+#include <torch/csrc/jit/compat/format/release.h>
+#include <torch/csrc/jit/compat/source/enums.h>
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// What one code record has to know about the rest of the archive.
+struct Declarations {
+  Enums enums;
+  std::set<std::string> hooks; // "__torch__.net.Net.hook"
+  std::map<std::string, std::string> constants; // "CONSTANTS.c0" to a literal
+};
+
+struct SourceChange {
+  std::string subject;
+  std::string detail;
+  size_t line;
+};
+
+struct Rewritten {
+  std::string text;
+  std::vector<TextEdit> edits;
+  std::vector<SourceChange> changes;
+};
+
+bool needsDeclarations(Release runtime);
+
+// Adds those of one record, such as "code/__torch__/net.py". Throws LimitError.
+void collectDeclarations(
+    const std::string& record_name,
+    const std::string& source,
+    Release runtime,
+    Declarations& declarations);
+
+// Throws LimitError for nesting that is too deep.
+Rewritten rewriteSource(
+    const std::string& source,
+    Release runtime,
+    const Declarations& declarations);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,144 @@
+// Type names that the runtime's parser does not know. They are accepted in any
+// code, because the type tags in an archive's pickles come with no source.
+
+#include <torch/csrc/jit/compat/runtime_api.h>
+#include <torch/csrc/jit/compat/seams.h>
+#include <torch/csrc/jit/compat/settings.h>
+
+#include <torch/csrc/jit/frontend/script_type_parser.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+c10::optional<std::string> (
+    *stock_base_name)(const ScriptTypeParser*, const Expr&);
+TypePtr (*stock_subscript)(
+    const ScriptTypeParser*,
+    const std::string&,
+    const Subscript&);
+void (*stock_check_no_any)(
+    const c10::Type&,
+    const char*,
+    const std::string&,
+    const TypePtr&);
+
+void noteType(
+    const char* name,
+    const std::string& detail,
+    const SourceRange& range) {
+  if (const auto origin = originOf(range)) {
+    note(*origin, Finding::Action::Backported, name, detail, range);
+  } else {
+    log(name + (": " + detail));
+  }
+}
+
+c10::optional<std::string> baseName(
+    const ScriptTypeParser* parser,
+    const Expr& expr) {
+  auto name = stock_base_name(parser, expr);
+  if (name && *name == "NoneType") {
+    noteType("NoneType", "Read as None.", expr.range());
+    return std::string("None");
+  }
+  // No value of the type can arise: whatever makes one raises.
+  if (name && *name == "complex") {
+    noteType("complex", "Read as float.", expr.range());
+    return std::string("float");
+  }
+  return name;
+}
+
+// The nearest type that holds all the members. Exported code narrows a union
+// with isinstance and unchecked_cast, which work on Any as well. None has to
+// show in the type, or `x is None` would be compiled as false.
+TypePtr joinUnion(std::vector<TypePtr> members) {
+  bool has_none = false;
+  std::vector<TypePtr> others;
+  for (TypePtr& member : members) {
+    if (const auto optional = member->cast<OptionalType>()) {
+      has_none = true;
+      member = optional->getElementType();
+    }
+    if (member->kind() == NoneType::Kind) {
+      has_none = true;
+    } else {
+      others.push_back(member);
+    }
+  }
+  if (others.empty()) {
+    return NoneType::get();
+  }
+
+  TypePtr joined = AnyType::get();
+  for (const TypePtr& candidate : {others[0], TypePtr(NumberType::get())}) {
+    if (std::all_of(others.begin(), others.end(), [&](const TypePtr& other) {
+          return other->isSubtypeOf(candidate);
+        })) {
+      joined = candidate;
+      break;
+    }
+  }
+  return has_none ? TypePtr(OptionalType::create(joined)) : joined;
+}
+
+TypePtr subscript(
+    const ScriptTypeParser* parser,
+    const std::string& name,
+    const Subscript& expr) {
+  const auto items = expr.subscript_exprs();
+  if (name == "Union" && !items.empty()) {
+    std::vector<TypePtr> members;
+    for (const Expr& item : items) {
+      members.push_back(parser->parseTypeFromExpr(item));
+    }
+    TypePtr type = joinUnion(std::move(members));
+    noteType("Union", "Read as " + type->annotation_str() + ".", expr.range());
+    return type;
+  }
+  if (runtimeBefore(9) && name == "Tuple" && items.size() == 1 &&
+      items[0].kind() == TK_TUPLE_LITERAL &&
+      TupleLiteral(items[0]).inputs().empty()) {
+    noteType("Tuple[()]", "Read as the empty tuple.", expr.range());
+    return TupleType::create(std::vector<TypePtr>());
+  }
+  return stock_subscript(parser, name, expr);
+}
+
+// A Union attribute has become Any, which attributes may not otherwise be.
+void checkNoAny(
+    const c10::Type& owner,
+    const char* what,
+    const std::string& name,
+    const TypePtr& type) {
+  if (!Origin::anyExists()) {
+    stock_check_no_any(owner, what, name, type);
+  }
+}
+
+} // namespace
+
+void addTypeSeams(std::vector<Seam>& seams) {
+  if (runtimeBefore(9)) {
+    seams.push_back(seam(
+        "_ZNK5torch3jit16ScriptTypeParser17parseBaseTypeName",
+        baseName,
+        stock_base_name));
+  }
+  if (runtimeBefore(10)) {
+    seams.push_back(seam(
+        "_ZNK5torch3jit16ScriptTypeParser15subscriptToTypeE",
+        subscript,
+        stock_subscript));
+    seams.push_back(
+        seam("_ZN3c1010checkNoAnyE", checkNoAny, stock_check_no_any));
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
