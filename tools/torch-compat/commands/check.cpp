@@ -1,0 +1,170 @@
+#include <tools/torch-compat/commands/diagnosis.h>
+#include <tools/torch-compat/system/files.h>
+#include <tools/torch-compat/system/text.h>
+#include <torch/csrc/jit/compat/build_config.h>
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace torch_compat {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string exporterRange(const compat::Report& report) {
+  const std::string oldest = "PyTorch " + report.oldest_exporter.str();
+  if (report.newest_exporter == compat::kFutureRelease) {
+    return oldest + " or later";
+  }
+  return report.newest_exporter == report.oldest_exporter
+      ? oldest
+      : oldest + " to " + report.newest_exporter.str();
+}
+
+std::string describeStock(const Diagnosis& diagnosis) {
+  const Reply& stock = diagnosis.stock;
+  if (stock.loaded) {
+    return diagnosis.has(Action::ChangedMeaning)
+        ? "loads, but can give wrong results"
+        : "loads";
+  }
+  const std::string first_line = split(stock.error, '\n')[0];
+  return "does not load: " + first_line.substr(0, 200);
+}
+
+std::string describeVerdict(const Diagnosis& diagnosis) {
+  const std::string runtime = " on " + runtimeName();
+  switch (diagnosis.verdict) {
+    case Diagnosis::Verdict::AsItIs:
+      return "loads as it is" + runtime;
+    case Diagnosis::Verdict::WithDropIn:
+      return "loads with the drop-in" + runtime;
+    default:
+      return "does not load" + runtime + ", with or without the drop-in";
+  }
+}
+
+void printRow(std::string label, const std::vector<std::string>& lines) {
+  constexpr size_t kLabelWidth = 10;
+  for (const std::string& line : lines) {
+    label.resize(kLabelWidth, ' ');
+    std::cout << label << line << "\n";
+    label.clear();
+  }
+}
+
+void printText(const Options& options, const Diagnosis& diagnosis) {
+  const Reply& drop_in = diagnosis.drop_in;
+  printRow("File:", {options.model});
+  printRow("Kind:", {diagnosis.file.name});
+  if (drop_in.report.format_version != 0) {
+    printRow(
+        "Format:",
+        {"version " + std::to_string(drop_in.report.format_version) + ", " +
+         byteSize(fileSize(options.model))});
+    printRow("Exporter:", {exporterRange(drop_in.report)});
+    for (const std::string& evidence : drop_in.report.evidence) {
+      printRow("", {"- " + evidence});
+    }
+  }
+  printRow("Methods:", drop_in.contents.signatures);
+  if (!drop_in.devices.empty()) {
+    printRow("Tensors:", {"on " + join(drop_in.devices, ", ")});
+  }
+  if (!diagnosis.obstacles.empty()) {
+    std::cout << "\n"
+              << counted(diagnosis.obstacles.size(), "obstacle") << ":\n"
+              << describeObstacles(diagnosis.obstacles, options.all);
+  }
+  if (!drop_in.error.empty()) {
+    std::cout << "\nLoading stopped at:\n" << indent(drop_in.error) << "\n";
+  }
+  std::cout << "\n";
+  if (diagnosis.verdict != Diagnosis::Verdict::NotAtAll) {
+    printRow("Stock:", {describeStock(diagnosis)});
+  }
+  printRow("Verdict:", {describeVerdict(diagnosis)});
+  std::cout << (diagnosis.next_steps.size() > 1 ? "\nNext steps:\n"
+                                                : "\nNext step:\n")
+            << indent(join(diagnosis.next_steps, "\n")) << "\n";
+}
+
+Json textOrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json exporterJson(const compat::Report& report) {
+  if (report.format_version == 0) {
+    return nullptr;
+  }
+  Json json;
+  json["oldest"] = report.oldest_exporter.str();
+  json["newest"] = report.newest_exporter == compat::kFutureRelease
+      ? Json()
+      : Json(report.newest_exporter.str());
+  json["evidence"] = report.evidence;
+  return json;
+}
+
+Json obstaclesJson(const std::vector<Obstacle>& obstacles) {
+  Json all = Json::array();
+  for (const Obstacle& obstacle : obstacles) {
+    Json json;
+    json["subject"] = obstacle.subject;
+    json["action"] = actionId(obstacle.action);
+    json["detail"] = obstacle.detail;
+    json["places"] = Json::array();
+    for (const Obstacle::Place& place : obstacle.places) {
+      json["places"].push_back(
+          {{"archive", textOrNull(place.archive)},
+           {"source", textOrNull(place.source)}});
+    }
+    all.push_back(json);
+  }
+  return all;
+}
+
+// Scripts read this: add fields, but change none.
+void printJson(const Options& options, const Diagnosis& diagnosis) {
+  using Verdict = Diagnosis::Verdict;
+  const Reply& drop_in = diagnosis.drop_in;
+  const bool loads = diagnosis.verdict != Verdict::NotAtAll;
+  const uint64_t version = drop_in.report.format_version;
+  Json json;
+  json["file"] = options.model;
+  json["kind"] = compat::fileKindId(diagnosis.file.kind);
+  json["description"] = diagnosis.file.name;
+  json["format_version"] = version != 0 ? Json(version) : Json();
+  json["exporter"] = exporterJson(drop_in.report);
+  json["runtime"] = compat::kLibTorchVersion;
+  json["loads"] = loads;
+  json["verdict"] = diagnosis.verdict == Verdict::AsItIs
+      ? "as_it_is"
+      : (loads ? "with_drop_in" : "not_at_all");
+  json["stock_error"] = textOrNull(diagnosis.stock.error);
+  json["drop_in_error"] = textOrNull(drop_in.error);
+  json["methods"] = drop_in.contents.signatures;
+  json["devices"] = drop_in.devices;
+  json["obstacles"] = obstaclesJson(diagnosis.obstacles);
+  json["next_steps"] = diagnosis.next_steps;
+  // A path need not be UTF-8.
+  std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
+}
+
+} // namespace
+
+ExitCode checkCommand(const Options& options) {
+  const Diagnosis diagnosis = diagnose(options);
+  if (options.json) {
+    printJson(options, diagnosis);
+  } else {
+    printText(options, diagnosis);
+  }
+  if (!diagnosis.file.loadable) {
+    return exitCodeFor(diagnosis.file);
+  }
+  return diagnosis.verdict == Diagnosis::Verdict::NotAtAll ? kFailed : kSuccess;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,173 @@
+#include <tools/torch-compat/commands/obstacles.h>
+#include <tools/torch-compat/commands/runtime.h>
+#include <tools/torch-compat/system/files.h>
+#include <tools/torch-compat/system/staged_file.h>
+#include <tools/torch-compat/system/text.h>
+
+#include <iostream>
+#include <set>
+
+namespace torch_compat {
+namespace {
+
+std::string destinationOf(const Options& options) {
+  const std::string& path = options.output;
+  if (isSameFile(path, options.model)) {
+    throw Failure(
+        path +
+            " is the same file as the input, which convert never changes."
+            " Choose another name for -o.",
+        kBadUsage);
+  }
+  if (nameOf(path).empty() || (exists(path) && !isRegularFile(path))) {
+    throw Failure(
+        "-o needs the name of a file, not a folder or a device: " + path,
+        kBadUsage);
+  }
+  return exists(path) ? realPath(path) : path;
+}
+
+[[noreturn]] void failToConvert(const std::string& reason) {
+  throw Failure(
+      reason +
+      "\nNothing was written. The drop-in may run the original all the same.");
+}
+
+Reply saveTo(const Options& options, const StagedFile& staged) {
+  Request request = makeRequest(options, Request::Task::Save);
+  request.destination = staged.path();
+  const auto written = [&] {
+    const uint64_t size = fileSize(staged.path());
+    return size == 0 ? "loading" : byteSize(size) + " written";
+  };
+  Reply reply = askWorker(
+      options, request, Mode::DropIn, Progress("Converting", written));
+  if (reply.write_error != 0) {
+    failToWrite(options.output, reply.write_error);
+  }
+  if (reply.loaded && !reply.error.empty()) {
+    throw Failure(
+        "cannot convert " + options.model + ":\n" + indent(reply.error));
+  }
+  requireSuccess(options, reply);
+  return reply;
+}
+
+// Each by name, with its size and checksum.
+std::set<std::string> extraFiles(const compat::Identity& archive) {
+  std::set<std::string> files;
+  for (const compat::ZipEntry& record : archive.records) {
+    if (startsWith(record.name, "extra/")) {
+      files.insert(
+          record.name + " (" + counted(record.size, "byte") + ", CRC " +
+          std::to_string(record.crc32) + ")");
+    }
+  }
+  return files;
+}
+
+template <typename Names>
+void requireKept(const char* what, const Names& before, const Names& after) {
+  const std::set<std::string> kept(after.begin(), after.end());
+  for (const std::string& name : before) {
+    if (kept.count(name) == 0) {
+      failToConvert(
+          std::string("the converted model has lost the ") + what + " " + name +
+          ".");
+    }
+  }
+}
+
+// Loads the converted archive with the compatibility code off, and also runs it
+// if the request says so.
+Reply tryOnStock(
+    const Options& options,
+    Request request,
+    const StagedFile& staged) {
+  request.model = staged.path();
+  Reply reply = askWorker(
+      options, request, Mode::Stock, Progress("Trying the stock runtime"));
+  if (!reply.error.empty()) {
+    failToConvert(
+        "the converted model fails on the stock " + runtimeName() + ":\n" +
+        indent(reply.error));
+  }
+  return reply;
+}
+
+void printCaveats(const Options& options, const Reply& saved) {
+  const std::vector<Obstacle> obstacles = obstaclesOf(saved.report);
+  const auto warn = [&](Action action, const char* text) {
+    const std::vector<Obstacle> some = withAction(obstacles, action);
+    if (!some.empty()) {
+      std::cerr << "Warning: " << text << "\n"
+                << describeObstacles(some, /*all_places=*/false);
+    }
+  };
+  warn(
+      Action::RaisesIfReached,
+      "the converted model raises an error if it reaches one of these.");
+  warn(
+      Action::AmbiguousMeaning,
+      "these keep the runtime's meaning, which may not be the exporter's."
+      " Convert again with --exporter VERSION to settle it.");
+  if (!options.libraries.empty()) {
+    std::cout << "Your program must load " << join(options.libraries, " and ")
+              << " before the model.\n";
+  }
+}
+
+} // namespace
+
+ExitCode convertCommand(const Options& options) {
+  const compat::Identity original = requireArchive(options.model);
+  const std::string destination = destinationOf(options);
+  const bool comparing = !options.inputs.empty() || !options.method.empty();
+  const Request trial = makeRequest(
+      options, comparing ? Request::Task::Run : Request::Task::Load);
+
+  // In a process of its own, as a run may change the module's state.
+  Reply expected;
+  if (comparing) {
+    expected =
+        askWorker(options, trial, Mode::DropIn, Progress("Running the model"));
+    requireSuccess(options, expected);
+  }
+
+  removeAbandonedFiles(folderOf(destination));
+  StagedFile staged(destination);
+  const Reply saved = saveTo(options, staged);
+  const Reply stock = tryOnStock(options, trial, staged);
+  const std::set<std::string> extra_files = extraFiles(original);
+  requireKept("method", saved.contents.methods, stock.contents.methods);
+  requireKept("tensor", saved.contents.tensors, stock.contents.tensors);
+  requireKept(
+      "file", extra_files, extraFiles(compat::identifyPath(staged.path())));
+  const Comparison comparison = compareOutputs(expected.outputs, stock.outputs);
+  if (!comparison.mismatch.empty()) {
+    failToConvert(
+        "the converted model gives other results: " + comparison.mismatch +
+        ".");
+  }
+  staged.copyAccessFrom(destination);
+  staged.commit();
+
+  std::cout << "Wrote " << options.output << " ("
+            << byteSize(fileSize(destination)) << ") with "
+            << counted(stock.contents.signatures.size(), "method") << " and "
+            << counted(extra_files.size(), "extra file") << ".\n";
+  if (!saved.devices.empty()) {
+    std::cout << "Its tensors stay on " << join(saved.devices, ", ") << ".\n";
+  }
+  std::cout << "The stock " << runtimeName() << " loads it";
+  if (comparing) {
+    std::cout << ", and the outputs match (largest difference "
+              << formatNumber(comparison.largest_difference, 2) << ").\n";
+  } else {
+    std::cout << ". To compare outputs as well, add --input.\n";
+  }
+  printCaveats(options, saved);
+  return kSuccess;
+}
+
+} // namespace torch_compat

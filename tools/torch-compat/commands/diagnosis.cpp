@@ -1,0 +1,117 @@
+#include <tools/torch-compat/commands/diagnosis.h>
+
+#include <tools/torch-compat/installation/libtorch_folder.h>
+#include <tools/torch-compat/system/text.h>
+
+#include <algorithm>
+
+namespace torch_compat {
+namespace {
+
+using Verdict = Diagnosis::Verdict;
+
+std::string dropInStep(const Options& options, const std::string& why) {
+  const std::string folder = findLibTorch(options.libtorch);
+  const std::string step = dropInVersion(libraryFile(folder)).empty()
+      ? "install the drop-in:\n  torch-compat install " +
+          (options.libtorch.empty() ? "" : shellWord(options.libtorch))
+      : "use the drop-in, which is installed. To see that a program loads it:\n"
+        "  torch-compat status PROGRAM";
+  return why + ", " + trim(step) +
+      "\nOr write an archive for the stock runtime:\n  " +
+      commandLine("convert", options) + " -o converted.pt";
+}
+
+void addCaveats(const Options& options, Diagnosis& diagnosis) {
+  std::vector<std::string>& steps = diagnosis.next_steps;
+  if (diagnosis.has(Action::AmbiguousMeaning)) {
+    steps.emplace_back(
+        "Find out which PyTorch exported the model, because the results depend"
+        " on it. Give that as --exporter VERSION here, and as"
+        " LIBTORCH_COMPAT_EXPORTER=VERSION to a program that uses the "
+        "drop-in.");
+  }
+  if (diagnosis.has(Action::RaisesIfReached)) {
+    steps.push_back(
+        "See whether real inputs reach what raises:\n  " +
+        commandLine("run", options) + " --input ...");
+  }
+  const std::vector<std::string>& devices = diagnosis.drop_in.devices;
+  const auto is_cuda = [](const std::string& name) {
+    return startsWith(name, "cuda");
+  };
+  if (!diagnosis.drop_in.has_gpu &&
+      std::any_of(devices.begin(), devices.end(), is_cuda)) {
+    steps.emplace_back(
+        "The model holds CUDA tensors, and there is no GPU here. Without one,"
+        " load it with torch::jit::load(path, torch::kCPU).");
+  }
+}
+
+void addNextSteps(const Options& options, Diagnosis& diagnosis) {
+  std::vector<std::string>& steps = diagnosis.next_steps;
+  if (diagnosis.has(Action::NeedsLibrary)) {
+    steps.push_back(
+        "Get the library with the model's own operators or classes, built "
+        "for " +
+        runtimeName() + ". Load it before the model in your program, and here" +
+        " with\n  " + commandLine("check", options) + " --load-library FILE");
+  }
+  if (diagnosis.verdict == Verdict::NotAtAll) {
+    if (diagnosis.has(Action::Refused) || steps.empty()) {
+      steps.push_back(
+          "If the file may be damaged, fetch it again. Otherwise export the"
+          " model without what is named above, or with the PyTorch that "
+          "matches " +
+          runtimeName() + ", or use a newer LibTorch.");
+    }
+    return;
+  }
+  addCaveats(options, diagnosis);
+  if (diagnosis.verdict == Verdict::WithDropIn) {
+    steps.push_back(dropInStep(
+        options,
+        diagnosis.stock.loaded ? "For the right results"
+                               : "To load the model"));
+  } else if (!diagnosis.obstacles.empty()) {
+    steps.push_back(dropInStep(
+        options, "What is listed above may still fail in use. To be safe"));
+  } else {
+    steps.push_back(
+        "Use the model as it is. To try it:\n  " + commandLine("run", options) +
+        " --input ...");
+  }
+}
+
+} // namespace
+
+Diagnosis diagnose(const Options& options) {
+  Diagnosis diagnosis;
+  diagnosis.file = compat::identifyPath(options.model);
+  if (!diagnosis.file.loadable) {
+    diagnosis.next_steps = {diagnosis.file.remedy};
+    return diagnosis;
+  }
+  diagnosis.drop_in = askWorker(
+      options,
+      makeRequest(options, Request::Task::Inspect),
+      Mode::DropIn,
+      Progress("Loading with the drop-in"));
+  diagnosis.obstacles = obstaclesOf(diagnosis.drop_in.report);
+
+  // The stock runtime has no limits, and may take long over what we refuse.
+  if (diagnosis.drop_in.error.empty() && !diagnosis.has(Action::Refused)) {
+    diagnosis.stock = askWorker(
+        options,
+        makeRequest(options, Request::Task::Load),
+        Mode::Stock,
+        Progress("Loading on the stock runtime"));
+    const bool fine =
+        diagnosis.stock.loaded && !diagnosis.has(Action::ChangedMeaning);
+    diagnosis.verdict = fine ? Verdict::AsItIs : Verdict::WithDropIn;
+  }
+  addNextSteps(options, diagnosis);
+  return diagnosis;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,177 @@
+#include <tools/torch-compat/data/array.h>
+
+#include <tools/torch-compat/system/text.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+
+namespace torch_compat {
+namespace {
+
+template <typename T>
+T valueAt(const std::string& bytes, size_t index) {
+  T value;
+  std::memcpy(&value, bytes.data() + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+double fromHalf(uint16_t bits) {
+  const int exponent = (bits >> 10) & 0x1f;
+  const int fraction = bits & 0x3ff;
+  double magnitude = std::ldexp(fraction + 0x400, exponent - 25);
+  if (exponent == 0) {
+    magnitude = std::ldexp(fraction, -24);
+  } else if (exponent == 0x1f) {
+    magnitude = fraction == 0 ? INFINITY : NAN;
+  }
+  return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
+int64_t integerAt(const Array& array, size_t index) {
+  if (array.dtype->kind != 'i') {
+    return valueAt<uint8_t>(array.bytes, index);
+  }
+  switch (array.dtype->size) {
+    case 1:
+      return valueAt<int8_t>(array.bytes, index);
+    case 2:
+      return valueAt<int16_t>(array.bytes, index);
+    case 4:
+      return valueAt<int32_t>(array.bytes, index);
+    default:
+      return valueAt<int64_t>(array.bytes, index);
+  }
+}
+
+size_t numberSize(const Dtype& dtype) {
+  return dtype.kind == 'c' ? dtype.size / 2 : dtype.size;
+}
+
+std::string describeRange(const Array& array) {
+  size_t nans = 0;
+  double low = INFINITY;
+  double high = -INFINITY;
+  for (size_t i = 0; i < array.numberCount(); ++i) {
+    const double value = array.number(i);
+    nans += std::isnan(value) ? 1 : 0;
+    low = std::fmin(low, value);
+    high = std::fmax(high, value);
+  }
+  std::vector<std::string> parts;
+  if (nans < array.numberCount()) {
+    parts = {"min " + formatNumber(low, 6), "max " + formatNumber(high, 6)};
+  }
+  if (nans > 0) {
+    parts.push_back(std::to_string(nans) + " NaN");
+  }
+  return join(parts, ", ");
+}
+
+} // namespace
+
+const std::vector<Dtype>& allDtypes() {
+  static const std::vector<Dtype> dtypes = {
+      {"bool", 'b', 1},
+      {"uint8", 'u', 1},
+      {"int8", 'i', 1},
+      {"int16", 'i', 2},
+      {"int32", 'i', 4},
+      {"int64", 'i', 8},
+      {"float16", 'f', 2},
+      {"float32", 'f', 4},
+      {"float64", 'f', 8},
+      {"complex64", 'c', 8},
+      {"complex128", 'c', 16}};
+  return dtypes;
+}
+
+const Dtype* findDtype(const std::string& name) {
+  static const std::map<std::string, std::string> short_names = {
+      {"short", "int16"},
+      {"int", "int32"},
+      {"long", "int64"},
+      {"half", "float16"},
+      {"float", "float32"},
+      {"double", "float64"}};
+  const auto known = short_names.find(name);
+  const std::string& wanted = known != short_names.end() ? known->second : name;
+  for (const Dtype& dtype : allDtypes()) {
+    if (wanted == dtype.name) {
+      return &dtype;
+    }
+  }
+  return nullptr;
+}
+
+size_t Array::numberCount() const {
+  return bytes.size() / numberSize(*dtype);
+}
+
+double Array::number(size_t index) const {
+  if (dtype->isExact()) {
+    return static_cast<double>(integerAt(*this, index));
+  }
+  switch (numberSize(*dtype)) {
+    case 2:
+      return fromHalf(valueAt<uint16_t>(bytes, index));
+    case 4:
+      return valueAt<float>(bytes, index);
+    default:
+      return valueAt<double>(bytes, index);
+  }
+}
+
+std::string Array::describeType() const {
+  std::vector<std::string> sizes(shape.size());
+  std::transform(shape.begin(), shape.end(), sizes.begin(), [](int64_t size) {
+    return std::to_string(size);
+  });
+  return dtype->name + (" [" + join(sizes, ", ") + "]");
+}
+
+std::string Array::describeElement(size_t index) const {
+  switch (dtype->kind) {
+    case 'b':
+      return integerAt(*this, index) != 0 ? "true" : "false";
+    case 'f':
+      return formatNumber(number(index), 6);
+    case 'c': {
+      const double imaginary = number(2 * index + 1);
+      return formatNumber(number(2 * index), 6) +
+          (std::signbit(imaginary) ? "" : "+") + formatNumber(imaginary, 6) +
+          "j";
+    }
+    default:
+      return std::to_string(integerAt(*this, index));
+  }
+}
+
+std::string Array::describeValues() const {
+  constexpr size_t kShown = 6;
+  const size_t count = bytes.size() / dtype->size;
+  std::vector<std::string> values;
+  for (size_t i = 0; i < std::min(count, kShown); ++i) {
+    values.push_back(describeElement(i));
+  }
+  if (count > kShown) {
+    values.push_back("... (" + describeRange(*this) + ")");
+  }
+  return count == 0 ? "(empty)" : join(values, ", ");
+}
+
+bool countBytes(
+    const std::vector<int64_t>& shape,
+    const Dtype& dtype,
+    int64_t& bytes) {
+  bytes = static_cast<int64_t>(dtype.size);
+  for (const int64_t size : shape) {
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <tools/torch-compat/data/array.h>
+
+#include <string>
+#include <vector>
+
+namespace torch_compat {
+
+// One leaf of what a method returned.
+struct Output {
+  std::string name; // As in Python: output[1]['boxes']
+  std::string key; // The innermost key or field that leads to it, if any.
+  std::string type; // "float32 [1, 14]", "int", "None"
+  Array array; // Without a dtype if it is no tensor, number or list of numbers.
+  std::string text; // Such another value, printed.
+};
+
+struct Comparison {
+  std::string mismatch; // Empty if they agree.
+  double largest_difference = 0; // Relative to an output's largest value.
+};
+
+// They agree with the same structure, shapes and types, equal integers, and
+// floats within 1e-4 of the largest value.
+Comparison compareOutputs(
+    const std::vector<Output>& expected,
+    const std::vector<Output>& actual);
+
+} // namespace torch_compat

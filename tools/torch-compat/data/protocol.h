@@ -1,0 +1,70 @@
+#pragma once
+
+// What the command and its worker say to each other. Both come from one build,
+// so the encoding is not a stable format.
+
+#include <tools/torch-compat/data/input.h>
+#include <tools/torch-compat/data/output.h>
+#include <tools/torch-compat/system/failure.h>
+#include <torch/csrc/jit/compat/compat.h>
+
+#include <string>
+#include <vector>
+
+namespace torch_compat {
+
+namespace compat = torch::jit::compat;
+
+struct Request {
+  enum class Task {
+    Load,
+    Inspect, // Load, going on past obstacles, and report them.
+    Save, // Load, report, and save to `destination`.
+    Run,
+  };
+
+  Task task = Task::Load;
+  std::string model;
+  std::vector<std::string> libraries;
+  std::string destination;
+
+  std::string method = "forward";
+  std::vector<Input> inputs;
+  std::string device = "cpu";
+  bool half = false;
+  int repeat = 0;
+};
+
+// What a module holds, in enough detail to see that a copy has lost nothing.
+struct Contents {
+  std::vector<std::string> signatures; // Of its own methods.
+  std::vector<std::string> methods; // Also of submodules: "fc.forward".
+  std::vector<std::string> tensors; // Parameters and buffers, with shapes.
+  bool training = false;
+};
+
+struct Reply {
+  std::string error; // Empty if the task was done.
+  ExitCode exit_code = kSuccess;
+  int write_error = 0; // The errno, if `destination` could not be written.
+  bool crashed = false;
+
+  bool drop_in_active = false;
+  bool loaded = false;
+  bool has_gpu = false;
+  Contents contents;
+  compat::Report report;
+  std::vector<std::string> devices; // That the archive names for its tensors.
+
+  std::vector<Output> outputs;
+  std::vector<double> milliseconds;
+};
+
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// False if the bytes are no whole message.
+bool decode(const std::string& bytes, Request& request);
+bool decode(const std::string& bytes, Reply& reply);
+
+} // namespace torch_compat
