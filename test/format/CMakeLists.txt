@@ -1,4 +1,7 @@
-add_executable(format_test container_test.cpp pickle_test.cpp ../fuzz/format_properties.cpp)
+add_executable(format_test container_test.cpp pickle_test.cpp source_test.cpp
+  ../fuzz/format_properties.cpp ../fuzz/source_properties.cpp)
+target_compile_definitions(format_test PRIVATE
+  LANGUAGE_SEED="${PROJECT_SOURCE_DIR}/test/fuzz/seeds/language.txt")
 target_include_directories(format_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(format_test PRIVATE libtorch_compat_format GTest::gtest_main)
 add_test(NAME format.unit COMMAND format_test)

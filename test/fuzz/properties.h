@@ -26,6 +26,8 @@ inline void require(bool condition, const char* property) {
 bool checkFileKind(const std::string& bytes);
 bool checkPickle(const std::string& bytes);
 bool checkDebugRecord(const std::string& bytes);
+bool checkSource(const std::string& bytes);
+bool checkNpy(const std::string& bytes);
 
 } // namespace test
 } // namespace compat

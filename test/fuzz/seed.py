@@ -6,9 +6,12 @@ Fills a folder for each fuzzer with the small files, records and arrays under th
 from __future__ import annotations
 
 import hashlib
+import io
 import sys
 import zipfile
 from pathlib import Path
+
+import numpy as np
 
 MAX_SEED_BYTES = 16 * 1024
 FUZZER_OF_SUFFIX = {".debug_pkl": "DebugRecord", ".pkl": "Pickle", ".py": "Source", ".npy": "Npy"}
@@ -19,6 +22,15 @@ def main(corpus: Path, folders: list[Path]) -> None:
         folder = corpus / FUZZER_OF_SUFFIX.get(Path(name).suffix, "FileKind")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+    # Real archives seldom have all that is rewritten, or arrays of every layout.
+    add("language.py", (Path(__file__).parent / "seeds/language.txt").read_bytes())
+    for dtype in ("<f4", ">f8", "<f2", ">i8", "u1", "?", "<c8"):
+        matrix = np.arange(24).reshape(2, 3, 4).astype(dtype)
+        for array in (matrix, matrix.T, matrix[:0], matrix[0, 0, 0]):
+            file = io.BytesIO()
+            np.save(file, array)
+            add("array.npy", file.getvalue())
 
     for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
         if path.stat().st_size <= MAX_SEED_BYTES:
