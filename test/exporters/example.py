@@ -1,0 +1,33 @@
+"""What a family hands to the exporter."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
+
+from torch import nn
+
+
+class Call(NamedTuple):
+    arguments: Tuple[Any, ...]
+    method: str = "forward"
+
+
+@dataclass
+class Example:
+    # A path stands for an archive that someone else published.
+    model: "nn.Module | Path"
+    # The calls of a run belong together, like the chunks of a stream. Tracing uses the very first.
+    runs: List[List[Call]]
+    # The step of a quantized model's output. It replaces the relative tolerance.
+    step: float = 0.0
+    extra_files: Dict[str, str] = field(default_factory=dict)
+    # Whether the results of the runs show what the case is meant to show.
+    accept: Optional[Callable[[List[Any]], bool]] = None
+    # Stands in for the model when tracing, which takes and gives fewer types than scripting.
+    traceable: Optional["Example"] = None
+
+
+def example(model: nn.Module, *inputs: Any, **options: Any) -> Example:
+    """One run of `forward` for each input, which is a tuple of arguments or a single one."""
+    runs = [[Call(each if isinstance(each, tuple) else (each,))] for each in inputs]
+    return Example(model.eval() if model.training else model, runs, **options)
