@@ -38,3 +38,9 @@ at_least() {
 setup_env() {
   "$repo/tools/setup-env" "$1"
 }
+
+# folder_of OPTION VALUE prints the absolute path of an option's folder.
+folder_of() {
+  [[ -d ${2:-} ]] || die_of_usage "$1 needs a folder${2:+, and $2 is none}."
+  realpath "$2"
+}

@@ -2,7 +2,7 @@
 # The packages of each environment.
 
 runtimes=(1.6 1.7 1.8 1.9 1.10 1.11 1.12 1.13)
-environments=("${runtimes[@]/#/torch-}" torch-2.{0..16} tools linters cmake compiler headers gtest)
+environments=("${runtimes[@]/#/torch-}" torch-2.{0..16} tools linters cmake compiler gcc7 headers gtest)
 
 # Sets `packages` (conda-forge: NAME[=VERSION[=BUILD]]), `wheels` (PyPI:
 # NAME==VERSION) and pip's `wheel_options`. Fails on an unknown name.
@@ -39,16 +39,17 @@ describe_environment() {
     torch-2.2 | torch-2.11 | torch-2.15 | torch-2.16)
       # Only PyPI has these, as CUDA builds of about 5 GB.
       packages=(python=3.11 pip numpy=1)
-      wheels=("torch==${1#torch-}.*")
+      wheels=("torch==${1#torch-}.*" expecttest==0.3.0)
       wheel_options=(--no-cache-dir)
       ;;
     tools) packages=(python=3.12 pytest numpy ruff=0.15.9) ;;
     linters)
       packages=(python=3.12 pytest numpy ruff=0.15.9 mypy=1.19.1 shellcheck=0.10.0
-        clang-format=14.0.6 clang-tools=14.0.6)
+        clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6)
       ;;
     cmake) packages=(cmake=3.27 ninja) ;;
     compiler) packages=(gxx_linux-64=9.5.0 sysroot_linux-64=2.17) ;;
+    gcc7) packages=(gxx_linux-64=7.5.0 sysroot_linux-64=2.17) ;;
     headers) packages=(cli11=2.3.2 nlohmann_json=3.11.2) ;;
     gtest) packages=(gtest=1.10.0 gmock=1.10.0) ;;
     *) return 1 ;;
