@@ -87,26 +87,27 @@ void setRoot(Reader& reader, const std::string& root) {
   rootOf(reader) = root;
 }
 
-std::shared_ptr<Graph> compileFunction(
+std::shared_ptr<Graph> graphOf(Function& function) {
+#if LIBTORCH_COMPAT_MINOR >= 11
+  return toGraphFunction(function).graph();
+#else
+  return function.graph();
+#endif
+}
+
+Function& compileFunction(
+    CompilationUnit& unit,
+    const c10::QualifiedName& prefix,
     const std::string& text,
     const std::string& file,
     size_t line,
     const ResolverPtr& resolver) {
   Parser parser(std::make_shared<Source>(text, file, line));
   const Def definition(parser.parseFunction(/*is_method=*/false));
-  CompilationUnit unit;
 #if LIBTORCH_COMPAT_MINOR >= 7
-  Function* function =
-      unit.define(c10::nullopt, {}, {}, {definition}, {resolver}, nullptr)
-          .at(0);
+  return *unit.define(prefix, {}, {}, {definition}, {resolver}, nullptr).at(0);
 #else
-  Function* function =
-      unit.define(c10::nullopt, {definition}, {resolver}, nullptr).at(0);
-#endif
-#if LIBTORCH_COMPAT_MINOR >= 11
-  return toGraphFunction(*function).graph();
-#else
-  return function->graph();
+  return *unit.define(prefix, {definition}, {resolver}, nullptr).at(0);
 #endif
 }
 

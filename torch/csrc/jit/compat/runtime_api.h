@@ -33,8 +33,12 @@ ByteSource bytesOf(Reader& reader);
 // The reader takes the folder of the zip's first entry as the root.
 void setRoot(Reader& reader, const std::string& root);
 
+std::shared_ptr<Graph> graphOf(Function& function);
+
 // Compiles the one function in `text`, whose first line has the given number.
-std::shared_ptr<Graph> compileFunction(
+Function& compileFunction(
+    CompilationUnit& unit,
+    const c10::QualifiedName& prefix,
     const std::string& text,
     const std::string& file,
     size_t line,

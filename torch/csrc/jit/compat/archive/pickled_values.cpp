@@ -25,7 +25,7 @@ IValue (*stock_read_archive)(
 std::vector<IValue> elementsOf(const IValue& sequence) {
   if (sequence.isTuple()) {
     const auto tuple = sequence.toTuple();
-    return {tuple->elements().begin(), tuple->elements().end()};
+    return std::vector<IValue>(tuple->elements()); // Another type from 1.11 on.
   }
   return sequence.toList().vec();
 }

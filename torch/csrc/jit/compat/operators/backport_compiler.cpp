@@ -4,6 +4,7 @@
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <torch/csrc/jit/frontend/resolver.h>
+#include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
 #include <torch/csrc/jit/frontend/sugared_value.h>
 
@@ -18,6 +19,7 @@ namespace compat {
 namespace {
 
 constexpr char kTypePlaceholder[] = "_Type";
+constexpr int kMostNodesInlined = 32;
 
 c10::optional<IValue> namedConstant(const std::string& name) {
   static const auto& constants = *new std::unordered_map<std::string, IValue>{
@@ -88,8 +90,8 @@ class BackportResolver : public Resolver {
   std::vector<TypePtr> types_;
 };
 
-std::string specialisedText(const Backport& function) {
-  std::string text = "def " + function.name + "(";
+std::string specialisedText(const Backport& function, size_t serial) {
+  std::string text = c10::str("def ", function.name, "_", serial, "(");
   for (size_t i = 0; i < function.parameters.size(); ++i) {
     text += c10::str(
         i == 0 ? "" : ", ",
@@ -113,25 +115,47 @@ std::string unconditionalRefusal(const Graph& graph) {
   return "";
 }
 
-CompiledBackport compile(
+// A finished loop cannot go into a graph that is still being compiled, and
+// copying a long function to each call would slow the load down.
+bool isSmallAndLoopFree(const Block& block, int& nodes_left) {
+  for (const Node* node : block.nodes()) {
+    if (node->kind() == prim::Loop || --nodes_left < 0) {
+      return false;
+    }
+    for (const Block* inner : node->blocks()) {
+      if (!isSmallAndLoopFree(*inner, nodes_left)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+std::unique_ptr<CompiledBackport> compile(
     const Backport& function,
     const std::string& op,
-    const std::vector<TypePtr>& types) {
+    const std::vector<TypePtr>& types,
+    size_t serial) {
   const auto origin = Origin::create(Origin::Kind::Backport);
+  auto compiled = std::make_unique<CompiledBackport>();
   try {
-    auto graph = compileFunction(
-        specialisedText(function) + origin->tag(),
+    compiled->function = &compileFunction(
+        compiled->unit,
+        c10::QualifiedName("__torch__.libtorch_compat"),
+        specialisedText(function, serial) + origin->tag(),
         "libtorch-compat/backports/" + function.file,
         function.line,
         std::make_shared<BackportResolver>(op, types));
-    std::string refusal = unconditionalRefusal(*graph);
-    return {std::move(graph), std::move(refusal)};
   } catch (const ErrorReport& error) {
-    return {
-        nullptr,
-        "the backport " + function.name +
-            " does not compile here: " + error.what()};
+    compiled->refusal = "the backport " + function.name +
+        " does not compile here: " + error.what();
+    return compiled;
   }
+  const auto graph = graphOf(*compiled->function);
+  int nodes_left = kMostNodesInlined;
+  compiled->inlined = isSmallAndLoopFree(*graph->block(), nodes_left);
+  compiled->refusal = unconditionalRefusal(*graph);
+  return compiled;
 }
 
 // Two archives may have different classes of one name.
@@ -174,8 +198,7 @@ const CompiledBackport* compileBackport(
   std::unique_ptr<CompiledBackport>& compiled = entry.first->second;
   if (entry.second) {
     try {
-      compiled =
-          std::make_unique<CompiledBackport>(compile(function, op, types));
+      compiled = compile(function, op, types, cache.size());
     } catch (...) {
       cache.erase(key);
       throw;
@@ -184,13 +207,20 @@ const CompiledBackport* compileBackport(
   return compiled.get();
 }
 
-Value* inlineBackport(
+Value* emitBackport(
     const CompiledBackport& compiled,
     const Call& call,
     const std::vector<Value*>& inputs) {
   Node* const after = call.graph.insertPoint();
   Node* const before = after->prev();
-  Value* result = insertGraph(call.graph, *compiled.graph, inputs).at(0);
+  const auto graph = graphOf(*compiled.function);
+  MatchedSchema match;
+  match.inputs = inputs;
+  match.return_types = {graph->outputs().at(0)->type()};
+  Value* result = compiled.inlined
+      ? insertGraph(call.graph, *graph, inputs).at(0)
+      : call.graph.insertFunctionCall(compiled.function, match);
+  // Errors are to show the user's line.
   for (Node* node = before->next(); node != after; node = node->next()) {
     pointAt(node, call.loc);
   }
@@ -210,11 +240,11 @@ Value* emitHelper(
       compileBackport(*function, "", fmap(inputs, [](Value* input) {
         return unshapedType(input->type());
       }));
-  if (compiled == nullptr || !compiled->graph) {
+  if (compiled == nullptr || compiled->function == nullptr) {
     throw ErrorReport(call.loc)
         << (compiled ? compiled->refusal : name + " calls itself");
   }
-  return inlineBackport(*compiled, call, inputs);
+  return emitBackport(*compiled, call, inputs);
 }
 
 bool fitsAnnotation(const TypePtr& type, const std::string& annotation) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Compiles a backport for the types that it is called with, once in a process,
-// and inlines it.
+// and puts it into a graph.
 
 #include <torch/csrc/jit/compat/operators/backport_index.h>
 #include <torch/csrc/jit/compat/operators/call.h>
@@ -14,7 +14,9 @@ namespace compat {
 constexpr char kHelperNamespace[] = "libtorch_compat::";
 
 struct CompiledBackport {
-  std::shared_ptr<Graph> graph; // Null when it does not compile.
+  CompilationUnit unit;
+  Function* function = nullptr; // Null when it does not compile.
+  bool inlined = false;
   std::string refusal; // Why it cannot run at all, if that is so.
 };
 
@@ -25,13 +27,13 @@ const CompiledBackport* compileBackport(
     const std::string& op,
     const std::vector<TypePtr>& types);
 
-// Errors in the inlined code point at the call.
-Value* inlineBackport(
+// Inlines it, or calls it. Saving the module then saves the function with it.
+Value* emitBackport(
     const CompiledBackport& compiled,
     const Call& call,
     const std::vector<Value*>& inputs);
 
-// Inlines a function of backports/ by its name.
+// The same for a function of backports/ by its name.
 Value* emitHelper(
     const std::string& name,
     const Call& call,

@@ -221,7 +221,7 @@ MaybePlan planBackport(
       how + use.function->name + "." + passing->caveat(),
       [compiled, passing = *passing](const Call& call) {
         passing.emitChecks(call);
-        return inlineBackport(
+        return emitBackport(
             *compiled, call, fmap(passing.sources, [&](int source) {
               return passing.binding.emit(source, call);
             }));

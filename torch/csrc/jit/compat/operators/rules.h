@@ -28,7 +28,7 @@ enum class RunTimeChecks { Forbidden, Allowed };
 // Whether the function takes the call, without compiling it.
 bool serves(const Backport& function, const Call& call, RunTimeChecks checks);
 
-// Inlines the function.
+// Puts the function in the call's place.
 MaybePlan planBackport(
     const BackportUse& use,
     const Call& call,

@@ -14,6 +14,7 @@ constexpr Release kEnumsSince = {1, 7};
 constexpr Release kHooksSince = {1, 8};
 constexpr Release kComplexSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
+constexpr Release kUnionsSince = {1, 10};
 
 bool startsEnum(const Statement& statement) {
   return statement.is(0, "class") && statement.is(3, "Enum");
@@ -70,6 +71,9 @@ class Rewriter {
         in_enum_ = runtime_ < kEnumsSince && startsEnum(statement_);
         sets_state_ = set_state_classes_.count(statement_.line()) > 0;
         none_attributes_.clear();
+      }
+      if (runtime_ < kUnionsSince) {
+        rewriteUnionAssignment();
       }
       if (runtime_ < kComplexSince && !rewriteDeclaration()) {
         for (size_t i = 0; i < tokens().size(); ++i) {
@@ -130,6 +134,26 @@ class Rewriter {
       return false;
     }
     return true;
+  }
+
+  // From `x : Union[int, str] = 1` to `x = unchecked_cast(Union[int, str], 1)`.
+  // Where branches meet, the runtime looks at the value's type and not at the
+  // annotation, and an int and a str have none in common.
+  void rewriteUnionAssignment() {
+    if (!statement_.is(1, ":") || statement_.is(2, "Final") ||
+        statement_.is(0, "else")) {
+      return;
+    }
+    bool has_union = false;
+    for (size_t i = 2; i + 1 < tokens().size(); ++i) {
+      has_union |= statement_.is(i, "Union");
+      if (has_union && tokens()[i].depth == 0 && statement_.is(i, "=")) {
+        replace(1, 1, "= unchecked_cast(");
+        replace(i, i, ",");
+        replacements_[tokens().back().offset + tokens().back().size] = {0, ")"};
+        return;
+      }
+    }
   }
 
   void rewriteToken(size_t i) {
