@@ -16,6 +16,10 @@ from contextlib import contextmanager, suppress
 import torch
 from modules import KINDS, Eager, inputs
 
+# 2.16 no longer offers these as torch.jit.NAME.
+from torch.jit._script import script
+from torch.jit._serialization import load, save
+
 # Enough for the executor to profile the graph and switch to the optimized one.
 CALLS = 5
 
@@ -71,15 +75,15 @@ def record_both(make, register):
     return zip(calls, expected)
 
 
-def save(module):
+def saved(module):
     buffer = io.BytesIO()
-    torch.jit.save(module, buffer)
+    save(module, buffer)
     buffer.seek(0)
     return buffer
 
 
 def code_of(module):
-    with zipfile.ZipFile(save(module)) as archive:
+    with zipfile.ZipFile(saved(module)) as archive:
         names = [name for name in archive.namelist() if name.endswith(".py")]
         assert names
         return {name: archive.read(name).decode() for name in names}
@@ -125,7 +129,7 @@ def case_other_attributes(make):
 
 
 def case_still_refused(make):
-    for module in (torch.jit.script(Eager()), torch.jit.load(save(make()))):
+    for module in (script(Eager()), load(saved(make()))):
         for register in (module.register_full_backward_hook, module.register_backward_hook):
             with raises("is not supported on ScriptModules"):
                 register(replace)
@@ -209,7 +213,7 @@ def case_save_and_load(make):
     module, reference = make(), Eager()
     for each in (module, reference):
         each.register_full_backward_hook(replace)
-    loaded = torch.jit.load(save(module))
+    loaded = load(saved(module))
     assert_same_gradients(module, reference)
     assert torch.equal(loaded.gain, module.gain)
     if make is not KINDS["plain"]:  # A plain forward is not compiled, so not saved.

@@ -3,6 +3,10 @@
 
 import torch
 
+# 2.16 no longer offers these as torch.jit.NAME.
+from torch.jit._script import script_method
+from torch.jit._trace import trace
+
 
 def add_state(module):
     torch.manual_seed(0)
@@ -38,7 +42,7 @@ class ScriptedForward(torch.jit.ScriptModule):
         if prepare:
             prepare(self)
 
-    @torch.jit.script_method
+    @script_method
     def forward(self, x, y):
         return torch.tanh(self.linear(x) * self.gain + y) * self.scale
 
@@ -49,7 +53,7 @@ def inputs(seed=0):
 
 
 def traced():
-    return torch.jit.trace(Eager(), inputs())
+    return trace(Eager(), inputs())
 
 
 KINDS = {"plain": PlainForward, "script_method": ScriptedForward, "traced": traced}
