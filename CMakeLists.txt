@@ -6,6 +6,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/FindStockLibTorch.cmake)
+# For all our code, with or without torch: the two parts exchange strings.
+add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})
 add_subdirectory(torch/csrc/jit/compat)
 
 # A project that takes us with FetchContent wants the one target and no more.
@@ -32,4 +34,4 @@ if(BUILD_TESTING)
   add_subdirectory(test)
 endif()
 
-include(cmake/Packaging.cmake OPTIONAL)
+include(cmake/Packaging.cmake)

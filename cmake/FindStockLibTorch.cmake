@@ -145,8 +145,10 @@ libtorch_read_abi()
 message(STATUS "LibTorch ${LIBTORCH_VERSION} at ${LIBTORCH_ROOT} "
                "(_GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})")
 
-# For all our code, with or without torch: the two parts exchange strings.
-add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})
+# A project may try find_package first, and FetchContent after it.
+if(TARGET LibTorch::Headers)
+  return()
+endif()
 
 find_package(Threads REQUIRED)
 
@@ -162,6 +164,22 @@ target_link_libraries(LibTorch::Cpu INTERFACE LibTorch::Headers
   "${LIBTORCH_LIB_DIR}/libtorch_cpu.so" "${LIBTORCH_LIB_DIR}/libc10.so"
   Threads::Threads)
 target_link_options(LibTorch::Cpu INTERFACE LINKER:--allow-shlib-undefined)
+
+# In builds such as Debian's, inline code of the headers calls these directly.
+foreach(name glog gflags)
+  string(TOUPPER "${name}" option)
+  file(STRINGS "${LIBTORCH_ROOT}/include/c10/macros/cmake_macros.h" used
+    REGEX "^#define C10_USE_${option}$")
+  if(used)
+    find_library(LIBTORCH_${option} ${name} HINTS "${LIBTORCH_LIB_DIR}")
+    if(NOT LIBTORCH_${option})
+      message(FATAL_ERROR
+        "This LibTorch was built with ${name}, which was not found. Install its "
+        "development package, or add its prefix to CMAKE_PREFIX_PATH.")
+    endif()
+    target_link_libraries(LibTorch::Cpu INTERFACE "${LIBTORCH_${option}}")
+  endif()
+endforeach()
 
 # In the order that find_package(Torch) gives a user's program.
 add_library(LibTorch::Stock INTERFACE IMPORTED GLOBAL)

@@ -23,7 +23,8 @@ function(libtorch_take_place_of_stock target)
         COMMAND ${CMAKE_CXX_COMPILER} -shared -nostdlib -x c++ /dev/null
                 -Wl,-soname,${name} -o "${stand_in}"
         COMMENT "Linking a stand-in for ${name}" VERBATIM)
-      target_sources(${target} PRIVATE "${stand_in}")
+      add_custom_target(${target}_${name} DEPENDS "${stand_in}")
+      add_dependencies(${target} ${target}_${name})
       list(APPEND libraries "${stand_in}")
     endif()
   endforeach()
