@@ -27,6 +27,7 @@ elseif(EXISTS "${PROJECT_SOURCE_DIR}/tools/torch-compat/CMakeLists.txt")
   add_subdirectory(tools/torch-compat)
 endif()
 
+add_subdirectory(tools/benchmark)
 add_subdirectory(tools/demo)
 
 if(BUILD_TESTING)

@@ -1,0 +1,77 @@
+// Usage: benchmark_worker [MODEL INPUT [once] [LIBRARY]]
+//
+// Answers each line "load" or "run" with the processor seconds that it took.
+// With `once` it loads, runs and ends. MODEL is an archive, or a .script file
+// with the source of a `forward`. INPUT is a shape such as 1x3x224x224, or the
+// folder of a test case, whose first call is made.
+
+#include <test/models/recording.h>
+
+#include <torch/csrc/autograd/grad_mode.h>
+#include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <dlfcn.h>
+
+#include <ctime>
+#include <fstream>
+#include <iostream>
+
+namespace {
+
+torch::jit::Module load(const std::string& path) {
+  if (path.substr(path.rfind('.')) != ".script") {
+    return torch::jit::load(path);
+  }
+  std::ifstream source(path);
+  torch::jit::Module module("ByHand");
+  module.define(std::string(std::istreambuf_iterator<char>(source), {}));
+  return module;
+}
+
+std::vector<c10::IValue> readInput(const std::string& input) {
+  if (input.find('/') != std::string::npos) {
+    return suite::readRecording(input, at::kCPU, at::kFloat).runs.at(0).at(0).arguments;
+  }
+  std::vector<int64_t> shape;
+  std::istringstream in(input);
+  for (std::string size; std::getline(in, size, 'x');) {
+    shape.push_back(std::stoll(size));
+  }
+  return {at::rand(shape)};
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 3) {
+    return 0; // What start-up alone costs.
+  }
+  bool once = false;
+  for (int i = 3; i < argc; ++i) {
+    if (std::string(argv[i]) == "once") {
+      once = true;
+    } else if (dlopen(argv[i], RTLD_LAZY) == nullptr) {
+      std::cerr << dlerror() << '\n';
+      return 1;
+    }
+  }
+
+  const torch::autograd::AutoGradMode no_grad(false);
+  const std::vector<c10::IValue> input = readInput(argv[2]);
+  torch::jit::Module module = load(argv[1]);
+  if (once) {
+    module.forward(input);
+    return 0;
+  }
+  for (std::string request; std::getline(std::cin, request);) {
+    torch::jit::Module loaded; // Destroyed after the clock has stopped.
+    const std::clock_t start = std::clock();
+    if (request == "load") {
+      loaded = load(argv[1]);
+    } else {
+      module.forward(input);
+    }
+    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC << std::endl;
+  }
+}
