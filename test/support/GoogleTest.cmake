@@ -7,6 +7,10 @@ set(COMPAT_GOOGLETEST_SOURCE "/usr/src/googletest" CACHE PATH
 # Packaged builds of GoogleTest have the C++11 ABI; the official wheels do not.
 if(LIBTORCH_CXX11_ABI)
   find_package(GTest 1.10 CONFIG QUIET)
+  if(TARGET GTest::gtest)
+    # conda-forge's build needs a newer libstdc++ than an old compiler links, and finds its own.
+    target_link_options(GTest::gtest INTERFACE LINKER:--allow-shlib-undefined)
+  endif()
 endif()
 
 if(NOT TARGET GTest::gtest_main AND EXISTS "${COMPAT_GOOGLETEST_SOURCE}/googletest/src/gtest-all.cc")

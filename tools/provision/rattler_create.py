@@ -13,10 +13,16 @@ from pathlib import Path
 from rattler import Gateway, VirtualPackage, install, solve
 
 
+def strict_form(spec: str) -> str:
+    """py-rattler does not take conda's NAME=VERSION=BUILD."""
+    name, version, build = [*spec.split("="), "", ""][:3]
+    return f"{name} {version}.* {build}".strip() if version else name
+
+
 async def create(prefix: Path, package_cache: Path, specs: list[str]) -> None:
     records = await solve(
         ["conda-forge"],
-        specs,
+        [strict_form(spec) for spec in specs],
         gateway=Gateway(cache_dir=package_cache / "repodata"),
         virtual_packages=VirtualPackage.detect(),
     )
