@@ -34,6 +34,7 @@ __attribute__((constructor)) void activate() {
   }
 
   std::vector<Seam> seams;
+  addLoadSeams(seams);
   addReaderSeams(seams);
   addPickleSeams(seams);
   addTypeSeams(seams);

@@ -10,12 +10,6 @@ namespace jit {
 namespace compat {
 namespace {
 
-#if LIBTORCH_COMPAT_MINOR >= 8
-using AdapterPointer = std::shared_ptr<caffe2::serialize::ReadAdapterInterface>;
-#else
-using AdapterPointer = std::unique_ptr<caffe2::serialize::ReadAdapterInterface>;
-#endif
-
 // Access checks do not apply to the arguments of an explicit instantiation, and
 // a member that moves or changes its type stops the build.
 AdapterPointer& adapterOf(Reader& reader);
@@ -73,14 +67,20 @@ std::string exporterPlace(const SourceRange& range) {
 
 } // namespace
 
+ByteSource bytesOf(const caffe2::serialize::ReadAdapterInterface& adapter) {
+  const uint64_t size = adapter.size();
+  return {
+      size,
+      [size, &adapter](
+          uint64_t position, void* buffer, size_t count) -> size_t {
+        // The adapters throw when asked for more than there is.
+        count = std::min<uint64_t>(count, size - std::min(size, position));
+        return count == 0 ? 0 : adapter.read(position, buffer, count);
+      }};
+}
+
 ByteSource bytesOf(Reader& reader) {
-  const auto* adapter = adapterOf(reader).get();
-  const uint64_t size = adapter->size();
-  return {size, [=](uint64_t position, void* buffer, size_t count) -> size_t {
-            // The adapters throw when asked for more than there is.
-            count = std::min<uint64_t>(count, size - std::min(size, position));
-            return count == 0 ? 0 : adapter->read(position, buffer, count);
-          }};
+  return bytesOf(*adapterOf(reader));
 }
 
 void setRoot(Reader& reader, const std::string& root) {

@@ -28,6 +28,14 @@ using ResolvedFunction = GraphFunction;
 using ResolvedFunction = Function;
 #endif
 
+#if LIBTORCH_COMPAT_MINOR >= 8
+using AdapterPointer = std::shared_ptr<caffe2::serialize::ReadAdapterInterface>;
+#else
+using AdapterPointer = std::unique_ptr<caffe2::serialize::ReadAdapterInterface>;
+#endif
+
+// Valid while the adapter or reader lives.
+ByteSource bytesOf(const caffe2::serialize::ReadAdapterInterface& adapter);
 ByteSource bytesOf(Reader& reader);
 
 // The reader takes the folder of the zip's first entry as the root.

@@ -8,6 +8,7 @@ namespace torch {
 namespace jit {
 namespace compat {
 
+void addLoadSeams(std::vector<Seam>& seams);
 void addReaderSeams(std::vector<Seam>& seams);
 void addPickleSeams(std::vector<Seam>& seams);
 void addTypeSeams(std::vector<Seam>& seams);

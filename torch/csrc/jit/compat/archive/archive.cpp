@@ -116,7 +116,9 @@ void Archive::checkLimits() {
       code += record.size;
     } else if (isDebug(record.name)) {
       check(record.name, record.size, kMaxDebugRecordBytes);
-    } else if (isVersionRecord(record.name) || record.name == "byteorder") {
+    } else if (
+        isVersionRecord(record.name) || record.name == "byteorder" ||
+        record.name == kSavedByRecord) {
       check(record.name, record.size, kMebibyte);
     }
   }
@@ -216,7 +218,8 @@ const Declarations& Archive::declarations() {
 
 std::string Archive::translateCode(const std::string& name) {
   const Declarations& declared = declarations();
-  Rewritten result = rewriteSource(readCode(name), kRuntime, declared);
+  Rewritten result =
+      rewriteSource(readCode(storedName(name)), kRuntime, declared);
   for (const SourceChange& change : result.changes) {
     noteBackported(
         change.subject,
@@ -232,7 +235,7 @@ std::string Archive::translateCode(const std::string& name) {
 std::string Archive::translateDebug(const std::string& name) {
   std::string problem;
   try {
-    const std::string stored = read_(name);
+    const std::string stored = read_(storedName(name));
     if (runtimeBefore(12) && hasStringTable(stored.data(), stored.size())) {
       noteBackported(
           "debug records with a string table",

@@ -95,6 +95,16 @@ void boundExporter(
     const Identity& archive,
     const ReadRecord& read,
     Report& report) {
+  // Its code has the meanings of the runtime that saved it, whatever it once
+  // was.
+  Release saved_by{};
+  if (archive.find(kSavedByRecord) &&
+      parseRelease(read(kSavedByRecord), saved_by)) {
+    report.oldest_exporter = report.newest_exporter = saved_by;
+    report.evidence.push_back(
+        "torch-compat convert wrote it with " + saved_by.str());
+    return;
+  }
   if (archive.find("byteorder") || archive.find(".data/serialization_id")) {
     atLeast(report, {2, 1}, "it has a byteorder or serialization_id record");
     return;

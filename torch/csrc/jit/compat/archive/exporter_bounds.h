@@ -12,6 +12,9 @@ namespace torch {
 namespace jit {
 namespace compat {
 
+// `torch-compat convert` adds this record, which holds the runtime's version.
+constexpr char kSavedByRecord[] = "libtorch_compat/saved_by";
+
 using ReadRecord = std::function<std::string(const std::string& name)>;
 
 // Sets the report's bounds and evidence, given its format version.

@@ -61,19 +61,6 @@ std::shared_ptr<Archive> exchangeArchive(
   return archive;
 }
 
-// Of the type that stock throws for such files, with its words kept for those
-// who search for them.
-[[noreturn]] void throwIdentity(
-    const Identity& identity,
-    const c10::Error* stock = nullptr) {
-  std::string message = kMessagePrefix + identity.message();
-  if (stock != nullptr) {
-    message +=
-        std::string("\nLibTorch says: ") + stock->what_without_backtrace();
-  }
-  throw c10::Error(message, "");
-}
-
 void openFile(FileAdapter* adapter, const std::string& path) {
   struct stat status = {};
   if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
@@ -114,12 +101,13 @@ void init(Reader* reader) {
 }
 
 bool hasRecord(Reader* reader, const std::string& name) {
-  if (Archive::isVersionRecord(name)) {
-    return archiveOf(reader) || stock_has_record(reader, name);
+  if (archiveOf(reader)) {
+    return Archive::isVersionRecord(name) ||
+        stock_has_record(reader, storedName(name));
   }
   const bool found = stock_has_record(reader, name);
   // Only a load of TorchScript asks for this, and it does so first.
-  if (!found && name == "model.json" && !archiveOf(reader)) {
+  if (!found && name == "model.json") {
     const Identity identity = identify(bytesOf(*reader));
     if (identity.find("constants.pkl") && identity.kind != FileKind::Package) {
       throwIdentity(identity);
@@ -185,6 +173,15 @@ std::shared_ptr<Archive> archiveOf(const Reader* reader) {
   const std::lock_guard<std::mutex> lock(openArchives().mutex);
   const auto found = openArchives().by_reader.find(reader);
   return found == openArchives().by_reader.end() ? nullptr : found->second;
+}
+
+void throwIdentity(const Identity& identity, const c10::Error* stock) {
+  std::string message = kMessagePrefix + identity.message();
+  if (stock != nullptr) {
+    message +=
+        std::string("\nLibTorch says: ") + stock->what_without_backtrace();
+  }
+  throw c10::Error(message, "");
 }
 
 void addReaderSeams(std::vector<Seam>& seams) {

@@ -23,6 +23,14 @@ bool isPyTorchOperator(const std::string& op) {
       startsWith(op, "quantized::") || startsWith(op, "prepacked::");
 }
 
+// A conversion can lead from frexp of a tensor to frexp of a float.
+bool isExportersResult(const Value* result, const Call& call) {
+  const std::vector<Binding> bindings = Binding::toNewest(call);
+  const TypePtr expected =
+      bindings.empty() ? nullptr : bindings[0].resultType();
+  return !expected || result->type()->isSubtypeOf(expected);
+}
+
 class Chooser {
  public:
   explicit Chooser(Origin& origin) : origin_(origin), report_(origin.report) {}
@@ -199,7 +207,11 @@ Value* emitCall(
     }
   }
   try {
-    return stock();
+    Value* result = stock();
+    if (chooser.isFromNewerRelease() && !isExportersResult(result, call)) {
+      throw ErrorReport(loc) << "Only an overload with another result fits.";
+    }
+    return result;
   } catch (const ErrorReport& error) {
     if (const auto plan = chooser.replacement(call)) {
       return chooser.carryOut(*plan, call);

@@ -35,6 +35,10 @@ std::string lowerTypes(std::string schema) {
   }
   if (runtimeBefore(7)) {
     replaceAll(schema, "AnyEnumType", "t");
+    // Its parser takes no optional list with a length.
+    for (const char* sized : {"[1]?", "[2]?", "[3]?"}) {
+      replaceAll(schema, sized, "[]?");
+    }
   }
   schema.pop_back();
   return schema;

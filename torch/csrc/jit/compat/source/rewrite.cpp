@@ -16,6 +16,10 @@ constexpr Release kComplexSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
 constexpr Release kUnionsSince = {1, 10};
 
+// A hook is also stored as a function, in a record named after its class. The
+// runtime would find the class and look no further, unless the name differs.
+constexpr char kHookNamespace[] = "___compat_hooks";
+
 bool startsEnum(const Statement& statement) {
   return statement.is(0, "class") && statement.is(3, "Enum");
 }
@@ -73,7 +77,7 @@ class Rewriter {
         none_attributes_.clear();
       }
       if (runtime_ < kUnionsSince) {
-        rewriteUnionAssignment();
+        rewriteAnnotations();
       }
       if (runtime_ < kComplexSince && !rewriteDeclaration()) {
         for (size_t i = 0; i < tokens().size(); ++i) {
@@ -100,6 +104,11 @@ class Rewriter {
         tokens()[last].offset + tokens()[last].size - start, std::move(text)};
   }
 
+  void insertAfter(size_t last, std::string text) {
+    replacements_[tokens()[last].offset + tokens()[last].size] = {
+        0, std::move(text)};
+  }
+
   void commentOut() {
     replacements_[tokens()[0].offset] = {0, "#"};
   }
@@ -119,9 +128,7 @@ class Rewriter {
       commentOut();
     } else if (runtime_ < kHooksSince && listsHooks(statement_)) {
       commentOut();
-      report(
-          "forward hooks",
-          "Compiled as methods, which the parent module calls.");
+      report("forward hooks", "Called by the parent module as functions.");
     } else if (
         sets_state_ && tokens().size() == 3 && statement_.is(1, ":") &&
         statement_.is(2, "NoneType")) {
@@ -136,23 +143,74 @@ class Rewriter {
     return true;
   }
 
-  // From `x : Union[int, str] = 1` to `x = unchecked_cast(Union[int, str], 1)`.
-  // Where branches meet, the runtime looks at the value's type and not at the
-  // annotation, and an int and a str have none in common.
-  void rewriteUnionAssignment() {
+  // The first token after `from` that is `word` and lies in as many brackets,
+  // or where those brackets or the statement end.
+  size_t findBeside(size_t from, const char* word) const {
+    size_t i = from + 1;
+    while (i < tokens().size() && tokens()[i].depth >= tokens()[from].depth &&
+           !(tokens()[i].depth == tokens()[from].depth &&
+             statement_.is(i, word))) {
+      ++i;
+    }
+    return i;
+  }
+
+  size_t find(size_t first, size_t end, const char* word) const {
+    while (first < end && !statement_.is(first, word)) {
+      ++first;
+    }
+    return first;
+  }
+
+  void rewriteAnnotations() {
+    const size_t count = tokens().size();
+    for (size_t i = 0; i + 2 < count; ++i) {
+      if (statement_.is(i, "annotate") &&
+          (statement_.is(i + 2, "Optional") || statement_.is(i + 2, "Union"))) {
+        hintLiteral(i + 2, findBeside(i + 2, ","));
+      }
+    }
     if (!statement_.is(1, ":") || statement_.is(2, "Final") ||
         statement_.is(0, "else")) {
       return;
     }
-    bool has_union = false;
-    for (size_t i = 2; i + 1 < tokens().size(); ++i) {
-      has_union |= statement_.is(i, "Union");
-      if (has_union && tokens()[i].depth == 0 && statement_.is(i, "=")) {
-        replace(1, 1, "= unchecked_cast(");
-        replace(i, i, ",");
-        replacements_[tokens().back().offset + tokens().back().size] = {0, ")"};
-        return;
-      }
+    const size_t equals = findBeside(1, "=");
+    if (equals + 1 >= count) {
+      return;
+    }
+    hintLiteral(2, equals);
+    // In `x : Union[int, str] = 1`, the runtime goes by the value's type and
+    // not by the annotation, and where branches meet an int and a str have none
+    // in common. A cast would be optimised away; a trip through a list is not.
+    if (find(2, equals, "Union") < equals) {
+      replace(1, 1, "= torch.append(annotate(List[");
+      replace(equals, equals, "], []),");
+      insertAfter(count - 1, ")[0]");
+    }
+  }
+
+  // The runtime wants a literal's annotation to be the very List or Dict type,
+  // so one inside an Optional or a Union gets an `annotate` of its own.
+  void hintLiteral(size_t type, size_t separator) {
+    const size_t literal = separator + 1;
+    const bool is_list = statement_.is(literal, "[");
+    if (!is_list && !statement_.is(literal, "{")) {
+      return;
+    }
+    const size_t inner = find(type, separator, is_list ? "List" : "Dict");
+    const size_t inner_end =
+        inner < separator ? findBeside(inner, "]") : separator;
+    const size_t literal_end = findBeside(literal, is_list ? "]" : "}");
+    if (inner > type && inner_end < separator &&
+        literal_end < tokens().size()) {
+      const size_t start = tokens()[inner].offset;
+      const std::string hint =
+          source_.substr(start, tokens()[inner_end].offset + 1 - start);
+      replace(
+          literal,
+          literal,
+          "annotate(" + hint + ", " + statement_.text(literal));
+      replace(literal_end, literal_end, statement_.text(literal_end) + ")");
     }
   }
 
@@ -185,26 +243,13 @@ class Rewriter {
       report("constant that is no tensor", "Written into the code.");
     } else if (none_attributes_.count(name) > 0 && i > 0) {
       replace(i, i, "None");
-    } else if (declared_.hooks.count(name) > 0 && statement_.is(i + 1, "(")) {
-      rewriteHookCall(i, name.substr(name.rfind('.')));
+    } else if (declared_.hooks.count(name) > 0) {
+      replace(i, i, std::string(name).insert(name.rfind('.'), kHookNamespace));
     } else if (owner != declared_.enums.end()) {
       for (const EnumMember& member : owner->second) {
         if (name == owner->first + "." + member.name) {
           replace(i, i, enumMemberAsTuple(owner->first, member));
         }
-      }
-    }
-  }
-
-  // From `Net.hook(module, x)` to `(module).hook(x)`.
-  void rewriteHookCall(size_t i, const std::string& method) {
-    const uint32_t inside = tokens()[i].depth + 1;
-    for (size_t k = i + 2; k < tokens().size() && tokens()[k].depth >= inside;
-         ++k) {
-      if (tokens()[k].depth == inside && statement_.is(k, ",")) {
-        replace(i, i, "");
-        replace(k, k, ")" + method + "(");
-        return;
       }
     }
   }
@@ -235,6 +280,13 @@ class Rewriter {
 };
 
 } // namespace
+
+std::string storedName(std::string record_name) {
+  const size_t at = record_name.rfind(kHookNamespace);
+  return at == std::string::npos
+      ? record_name
+      : record_name.erase(at, sizeof(kHookNamespace) - 1);
+}
 
 bool needsDeclarations(Release runtime) {
   return runtime < kHooksSince;

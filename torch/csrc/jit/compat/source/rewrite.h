@@ -35,6 +35,9 @@ struct Rewritten {
   std::vector<SourceChange> changes;
 };
 
+// The rewritten code may lead the runtime to ask for a record by another name.
+std::string storedName(std::string record_name);
+
 bool needsDeclarations(Release runtime);
 
 // Adds those of one record, such as "code/__torch__/net.py". Throws LimitError.
