@@ -6,7 +6,14 @@ if(NOT TARGET torch)
 endif()
 add_subdirectory(jit_none_type)
 add_dependencies(test_jit_none_type swapped_libtorch)
-add_test(NAME none_type.drop_in COMMAND "${COMPAT_SWAPPED}/run" $<TARGET_FILE:test_jit_none_type>)
+
+set(cases "*")
+if(LIBTORCH_RELEASE VERSION_GREATER_EQUAL 1.10)
+  # From here on Optional is a Union, and PyTorch itself rejects one of None alone.
+  set(cases "-NoneTypeTest.InsideOptional")
+endif()
+add_test(NAME none_type.drop_in
+  COMMAND "${COMPAT_SWAPPED}/run" $<TARGET_FILE:test_jit_none_type> "--gtest_filter=${cases}")
 
 if(LIBTORCH_RELEASE VERSION_GREATER 1.8)
   return()
