@@ -1,0 +1,58 @@
+"""Reads which operators the backport files name."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, Iterator
+
+FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
+
+# These take objects or libraries that the OpInfo exporter lacks. The model tests run them.
+TESTED_BY_MODELS = ("detection.script", "quantized.script")
+# Only exporters before 2.14 have these. They share a function with operators that have cases.
+REMOVED = ("prim::is_mlc", "prim::is_ort")
+
+
+@dataclass(frozen=True)
+class Use:
+    kind: str  # "alias", "backport", "widened" or "changed"
+    operator: str
+    function: str
+    file: str
+    since: str | None = None
+
+
+def qualified(name: ast.expr) -> str:
+    text = ast.literal_eval(name)
+    return text if "::" in text else f"aten::{text}"
+
+
+def uses_in(path: Path) -> Iterator[Use]:
+    for statement in ast.parse(path.read_text(), path.name).body:
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            yield Use("alias", qualified(statement.value.args[0]), "", path.name)
+        elif isinstance(statement, ast.FunctionDef):
+            for call in statement.decorator_list:
+                assert isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
+                since = {word.arg: ast.literal_eval(word.value) for word in call.keywords}.get(
+                    "since"
+                )
+                for name in call.args:
+                    yield Use(call.func.id, qualified(name), statement.name, path.name, since)
+
+
+def read_uses(folder: Path = FOLDER) -> list[Use]:
+    return [use for path in sorted(folder.glob("*.script")) for use in uses_in(path)]
+
+
+def operators_of(*kinds: str) -> set[str]:
+    """With their in-place forms, which the drop-in derives."""
+    names = {use.operator for use in read_uses() if use.kind in kinds}
+    return names | {f"{name}_" for name in names}
+
+
+def without_case(uses: Iterable[Use], operators: set[str]) -> list[Use]:
+    covered = operators.union(REMOVED)
+    return [use for use in uses if use.operator not in covered and use.file not in TESTED_BY_MODELS]

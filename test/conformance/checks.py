@@ -1,0 +1,98 @@
+"""The promises under test. Each function gives a line for each case that breaks one."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Iterable
+
+from backports import TESTED_BY_MODELS, operators_of, read_uses
+from running import Results, Runtime, reexported
+
+AMBIGUOUS = "The runtime's stays."
+
+
+def release_order(release: str) -> tuple[int, ...]:
+    return tuple(map(int, release.split(".")))
+
+
+def wrong_or_crashed(results: Results) -> list[str]:
+    return [
+        f"{name}: {result['verdict']}: {result['detail']}"
+        for name, result in results.items()
+        if result["verdict"] in ("wrong", "crashed")
+    ]
+
+
+def broken_backports(results: Results) -> list[str]:
+    """A backport that does not compile looks like a refusal, but is a bug."""
+    return [
+        f"{name}: {result['detail']}"
+        for name, result in results.items()
+        if "does not compile here" in result["detail"]
+    ]
+
+
+def unused_backports(all_results: Iterable[Results]) -> list[str]:
+    """Functions that no matching case has reached, on any of the runtimes."""
+    used = {
+        function
+        for results in all_results
+        for result in results.values()
+        if result["verdict"] == "match"
+        for function in re.findall(r"by the backport (\w+)", " ".join(result["log"]))
+    }
+    unused = {
+        f"{use.file}: {use.function} has no case"
+        for use in read_uses()
+        if use.function and use.function not in used and use.file not in TESTED_BY_MODELS
+    }
+    return sorted(unused)
+
+
+def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
+    """Cases from the runtime's own release whose bits the drop-in changes."""
+    stock = runtime.stock().replay(own_cases, *options)
+    ours = runtime.replay(own_cases, *options)
+    ran = [name for name, result in stock.items() if "digest" in result]
+    if not ran:
+        return ["no case ran"]
+    differing = [name for name in ran if stock[name]["digest"] != ours[name].get("digest")]
+    if not differing:
+        return []
+    # Some old kernels return uninitialised memory, which is never the same twice.
+    again = runtime.stock().replay(own_cases, *options, names=differing, MALLOC_PERTURB_="90")
+    return [
+        f"{name}: other bits with the drop-in {ours[name]['detail']}"
+        for name in differing
+        if again[name].get("digest") == stock[name]["digest"]
+    ]
+
+
+def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
+    """Changed meanings, from a release whose archives may not tell which one they want."""
+    folder = reexported(cases, exporter, operators_of("changed"))
+    stated = runtime.replay(folder, LIBTORCH_COMPAT_EXPORTER=exporter)
+    if not any(result["verdict"] == "match" for result in stated.values()):
+        return ["no case ran"]
+    unwarned = {
+        name: result
+        for name, result in runtime.replay(folder).items()
+        if not any(AMBIGUOUS in line for line in result.get("log", ()))
+    }
+    return [
+        *(f"stated to be from {exporter}: {line}" for line in wrong_or_crashed(stated)),
+        *(f"from {exporter}, with no warning: {line}" for line in wrong_or_crashed(unwarned)),
+    ]
+
+
+def lost_by_saving(runtime: Runtime, lowered: Path, results: Results) -> list[str]:
+    """Backports that the stock runtime cannot run once they are saved, as `convert` needs."""
+    saved = runtime.stock().replay(lowered)
+    if not saved:
+        return ["no case ran"]
+    return [
+        f"{name}: {result['verdict']} once saved: {result['detail']}"
+        for name, result in saved.items()
+        if result["verdict"] != "match" and results[name]["verdict"] == "match"
+    ]

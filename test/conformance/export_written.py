@@ -1,0 +1,153 @@
+"""Exports written_cases.txt and a grid of mixed operands. Runs in the newest PyTorch."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import math
+import re
+import warnings
+from pathlib import Path
+
+import torch
+from cases import write_group
+from recording import Recorder
+from tensors import pack_view
+
+torch.manual_seed(0)
+TENSORS = {
+    "i": torch.tensor([-7, 7, 1, 5, -2, 3]),
+    "i32": torch.tensor([4, -3, 2, 9, -8, 1], dtype=torch.int32),
+    "u8": torch.tensor([200, 1, 3, 7, 255, 2], dtype=torch.uint8),
+    "b": torch.tensor([True, False, True, True, False, True]),
+    "f": torch.tensor([-7.5, 1.0, 0.3, 2.5, -1.25, 6.0]),
+    "f64": torch.tensor([2.5, -1.5, 0.7, 4.0, 3.0, -0.2], dtype=torch.float64),
+    "f64_0d": torch.tensor(2.5, dtype=torch.float64),
+    "i_0d": torch.tensor(3),
+    "big": torch.tensor([2**53 + 1, -(2**53) - 3, 2**55 + 7, 2**53 + 3, -(2**56) - 1, 2**53 + 5]),
+    "ties": torch.tensor([[1.0, 3.0, 3.0, 3.0, 1.0], [1.0, 0.0, 3.0, 0.0, 1.0]]),
+    "long_ties": torch.randint(0, 4, (2, 100)),
+    "nans": torch.tensor([[1.0, math.nan, 3.0, math.nan], [math.inf, 0.0, -math.inf, 2.0]]),
+    "matrix": torch.randn(3, 4),
+    "image": torch.randn(1, 4, 7, 7),
+}
+
+# OpInfo gives both operands one dtype, and tracing makes a tensor of every number.
+MIXED_OPERATIONS = [
+    "add",
+    "sub",
+    "rsub",
+    "mul",
+    "div",
+    "floor_divide",
+    "remainder",
+    "fmod",
+    "pow",
+    "float_power",
+    "maximum",
+    "minimum",
+    "fmax",
+    "max",
+    "atan2",
+    "eq",
+    "lt",
+    "ge",
+    "logical_and",
+    "bitwise_and",
+    "bitwise_xor",
+    "copysign",
+    "xlogy",
+    "clamp_min",
+    "clamp_max",
+]
+MIXED_EXPRESSIONS = [
+    *(f"torch.{name}({{}}, {{}})" for name in MIXED_OPERATIONS),
+    'torch.div({}, {}, rounding_mode="floor")',
+    'torch.div({}, {}, rounding_mode="trunc")',
+    "torch.where(b, {}, {})",
+    "torch.cat([{}, {}])",
+    "torch.stack([{}, {}])",
+    "{} & {}",
+    "{} | {}",
+    "{} ** {}",
+    "{} % {}",
+    "{} / {}",
+]
+MIXED_OPERANDS = [
+    pair.split(",")
+    for pair in [
+        "i,f",
+        "f,i",
+        "i,2.5",
+        "i,-2",
+        "i,2",
+        "f,-2",
+        "f,0.3",
+        "2.5,i",
+        "-7,i",
+        "2,f",
+        "big,3",
+        "big,i",
+        "u8,i",
+        "u8,2.5",
+        "b,i",
+        "b,f",
+        "b,2",
+        "i32,i",
+        "i32,i_0d",
+        "i,f64",
+        "i,f64_0d",
+        "f,f64",
+        "f,f64_0d",
+        "f,i_0d",
+        "i_0d,f",
+    ]
+]
+
+
+def add(recorder: Recorder, name: str, line: str) -> None:
+    used = [tensor for tensor in TENSORS if re.search(rf"(?<![\w.]){tensor}\b", line)]
+    body = "    " + line.replace("; > ", "\n        ").replace("; ", "\n    ") + "\n"
+    unit = torch.jit.CompilationUnit()
+    names = {"torch": torch, "F": torch.nn.functional, "ValueError": ValueError}
+    unit.define(f"def forward({', '.join(used)}):\n{body}", names.get)
+    recorder.add(unit.forward, name, [pack_view(TENSORS[tensor]) for tensor in used])
+
+
+def export_listed(folder: Path) -> None:
+    text = Path(__file__).with_name("written_cases.txt").read_text()
+    _, *sections = re.split(r"^\[(\w+)\]$", text, flags=re.MULTILINE)
+    for title, section in zip(sections[::2], sections[1::2]):
+        recorder = Recorder()
+        for line in filter(None, section.splitlines()):
+            try:
+                add(recorder, f"written.{title}/{line}", line)
+            except Exception as error:
+                raise SystemExit(f"The exporter cannot run this case:\n{line}\n{error}") from error
+        write_group(folder, f"written.{title}", recorder.programs())
+
+
+def export_mixed(folder: Path) -> None:
+    recorder = Recorder()
+    for expression, operands in itertools.product(MIXED_EXPRESSIONS, MIXED_OPERANDS):
+        line = "return " + expression.format(*operands)
+        if "[" in expression and not set(operands) <= set(TENSORS):
+            continue
+        try:
+            add(recorder, f"written.mixed/{line}", line)
+        except RuntimeError:
+            continue  # Not every operation takes every pair.
+    write_group(folder, "written.mixed", recorder.programs())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    warnings.simplefilter("ignore")
+    export_listed(folder)
+    export_mixed(folder)
+
+
+if __name__ == "__main__":
+    main()

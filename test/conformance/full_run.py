@@ -1,0 +1,99 @@
+"""The run behind tools/conformance, which builds a drop-in for each runtime first."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import checks
+import report
+from cases import read_all
+from running import CACHE, HERE, Results, Runtime, exported, reexported
+
+# The least share of matches, in per cent.
+TARGETS = {"1.6": 80, "1.8": 88, "1.10": 92, "1.13": 98}
+PAGE = HERE.parents[1] / "docs/operators.md"
+
+
+def say(text: str) -> None:
+    print(f"conformance: {text}", file=sys.stderr, flush=True)
+
+
+def missed_target(release: str, results: Results) -> list[str]:
+    rates = map(report.match_rate, [report.of_opinfo(results), report.first_samples(results)])
+    target = TARGETS.get(release, 0)
+    return [f"{rate:.1f} % match, and the target is {target} %" for rate in rates if rate < target]
+
+
+def other_directions(runtime: Runtime, results: Results) -> list[str]:
+    sample = exported(everything=False)
+    say(f"{runtime.release}: its own archives, and scripts in the same process")
+    own = reexported(sample, runtime.release)
+    problems = checks.harm(runtime, own) + checks.harm(runtime, own, "--in-process")
+    for exporter in ("1.9", "1.13"):
+        if checks.release_order(runtime.release) < checks.release_order(exporter):
+            say(f"{runtime.release}: changed meanings, exported by {exporter}")
+            problems += checks.older_exporter(runtime, sample, exporter)
+    say(f"{runtime.release}: saved again, on the stock library")
+    with tempfile.TemporaryDirectory() as lowered:
+        runtime.run("lower.py", sample, lowered)
+        return problems + checks.lost_by_saving(runtime, Path(lowered), results)
+
+
+def replay_only(runtimes: list[Runtime], pattern: str) -> list[str]:
+    cases = exported(everything=True)
+    names = [case.name for _, program in read_all(cases) for case in program.cases]
+    names = [name for name in names if re.search(pattern, name)]
+    if not names:
+        return [f"no case has a name that matches {pattern}"]
+    problems = []
+    for runtime in runtimes:
+        results = runtime.replay(cases, names=names)
+        print(report.totals({runtime.release: results}))
+        for reason in sorted({r["detail"] for r in results.values() if r["verdict"] == "refused"}):
+            print(f"refused: {reason}")
+        problems += checks.wrong_or_crashed(results) + checks.broken_backports(results)
+    return problems
+
+
+def replay_all(runtimes: list[Runtime]) -> list[str]:
+    cases = exported(everything=True)
+    by_runtime, problems = {}, []
+    for runtime in runtimes:
+        say(f"{runtime.release}: replaying all samples")
+        results = by_runtime[runtime.release] = runtime.replay(cases)
+        (CACHE / f"conformance/results-{runtime.release}.json").write_text(json.dumps(results))
+        found = checks.wrong_or_crashed(results) + checks.broken_backports(results)
+        found += missed_target(runtime.release, results) + other_directions(runtime, results)
+        problems += [f"{runtime.release}: {line}" for line in found]
+    print(report.totals({release: report.of_opinfo(r) for release, r in by_runtime.items()}))
+    if set(TARGETS) <= set(by_runtime):
+        problems += checks.unused_backports(by_runtime.values())
+        PAGE.write_text(report.page(cases, by_runtime))
+        say(f"wrote {PAGE}")
+    return problems
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runtimes", nargs="+", metavar="RELEASE=DROPIN")
+    parser.add_argument("--only")
+    parser.add_argument("--lower", type=Path)
+    options = parser.parse_args()
+    pairs = (text.split("=", 1) for text in options.runtimes)
+    runtimes = [Runtime(release, Path(dropin)) for release, dropin in pairs]
+    say("exporting, unless the cache has the cases")
+    if options.lower:
+        runtimes[0].run("lower.py", exported(everything=False), options.lower)
+        return 0
+    problems = replay_only(runtimes, options.only) if options.only else replay_all(runtimes)
+    print("\n".join(problems) or "None wrong and none crashed.")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

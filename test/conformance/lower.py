@@ -1,0 +1,40 @@
+"""Saves again each archive that the drop-in gave a backport. Runs in a runtime, with logging on."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import io
+from pathlib import Path
+
+import torch
+from cases import Program, groups, read_group, write_group
+from isolation import captured_stderr
+
+
+def lower(program: Program) -> Program | None:
+    with captured_stderr() as log:
+        try:
+            module = torch.jit.load(io.BytesIO(program.archive))
+        except RuntimeError:
+            return None
+    if not any("by the backport" in line for line in log):
+        return None
+    saved = io.BytesIO()
+    torch.jit.save(module, saved)
+    return dataclasses.replace(program, archive=saved.getvalue(), original=program.archive)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=Path)
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+    for group in groups(options.cases):
+        programs = list(filter(None, map(lower, read_group(options.cases, group))))
+        if programs:
+            write_group(options.folder, group, programs)
+
+
+if __name__ == "__main__":
+    main()

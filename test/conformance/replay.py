@@ -1,0 +1,107 @@
+"""Runs cases on the PyTorch that runs this file, and writes a verdict for each."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any, Iterator
+
+import torch
+from cases import Case, Program, groups, read_group
+from compare import difference
+from isolation import captured_stderr, isolated
+from scripting import compile_forward
+from tensors import pack, pack_outputs, unpack
+
+Verdict = dict  # "verdict", "detail", and for a case that ran, "digest" and "log"
+
+
+def load(program: Program, in_process: bool) -> Any:
+    if in_process:
+        return compile_forward(program.source)
+    return torch.jit.load(io.BytesIO(program.archive))
+
+
+def refusal(error: Exception) -> Verdict:
+    text = str(error)
+    # The interpreter puts its traceback before the message, the compiler after it.
+    if text.lstrip().startswith("The following operation failed"):
+        text = re.split(r"\n[\w.]*(?:Error|Exception): ", text)[-1]
+    return {"verdict": "refused", "detail": " ".join(text.split())[:500]}
+
+
+def run(module: Any, case: Case, runs: int) -> Verdict:
+    digest = hashlib.sha256()
+    problem = None
+    for attempt in range(runs):
+        try:
+            inputs = [unpack(array) for array in case.inputs]
+            result = module(*inputs)
+        except Exception as error:
+            return {"verdict": "wrong", "detail": problem} if problem else refusal(error)
+        outputs, after = pack_outputs(result), [pack(tensor) for tensor in inputs]
+        digest.update(repr((outputs, after)).encode())
+        found = difference(case, outputs, after)
+        if found and not problem:
+            problem = f"run {attempt + 1}: {found}"
+    verdict = "wrong" if problem else "match"
+    return {"verdict": verdict, "detail": problem or "", "digest": digest.hexdigest()[:16]}
+
+
+def replay(jobs: list[tuple[Program, Case]], in_process: bool, runs: int) -> Iterator[Verdict]:
+    loaded, module, log = None, None, []
+    for program, case in jobs:
+        if program is not loaded:
+            loaded = program
+            with captured_stderr() as log:
+                try:
+                    module = load(program, in_process)
+                except Exception as error:
+                    module = error
+        verdict = refusal(module) if isinstance(module, Exception) else run(module, case, runs)
+        yield {**verdict, "log": [line for line in log if "libtorch-compat: " in line]}
+
+
+def warm_up() -> None:
+    """Does the executor's lazy set-up once, rather than again after every crash."""
+    function = torch.jit.CompilationUnit("def f(x):\n  return torch.relu(x + x) * x\n").f
+    for _ in range(3):
+        function(torch.ones(2))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--names", type=Path, help="a JSON list of the only cases to run")
+    parser.add_argument("--in-process", action="store_true", help="compile the source instead")
+    # The profiling executor optimises a graph only after it has seen it run.
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    names = set(json.loads(options.names.read_text())) if options.names else None
+    wanted = {name.partition("/")[0] for name in names or ()}
+    jobs = [
+        (program, case)
+        for group in groups(options.folder)
+        if names is None or group in wanted
+        for program in read_group(options.folder, group)
+        for case in program.cases
+        if names is None or case.name in names
+    ]
+    warm_up()
+    verdicts = isolated(
+        jobs,
+        lambda rest: replay(rest, options.in_process, options.runs),
+        lambda cause: {"verdict": "crashed", "detail": cause},
+    )
+    results = {case.name: verdict for (_, case), verdict in zip(jobs, verdicts)}
+    options.results.write_text(json.dumps(results, indent=0))
+
+
+if __name__ == "__main__":
+    main()

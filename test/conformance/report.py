@@ -1,0 +1,170 @@
+"""Writes docs/operators.md from the results of a full run."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any, Iterable
+
+from backports import read_uses
+from checks import release_order
+from left_out import REASONS
+from running import Results
+
+VERDICTS = ("match", "refused", "wrong", "crashed")
+
+INTRODUCTION = """\
+# Operators
+
+`tools/conformance` writes this page. It exports the samples of PyTorch's OpInfo database with
+{exporter} and replays each three times on the conda-forge CPU build of each runtime, with the drop-in.
+
+Samples are in float32, int64 and bool. Each is traced, and traced in place where the operator has
+that form; three for each operator and dtype are also scripted. Tensors are inputs of the graph. The
+right answer is the one that the exporter gives for its own archive.
+
+| Verdict | Meaning |
+|---|---|
+| match | Same shape and dtype, equal integers, floats within 1e-4 of the largest value; inputs change only as in the exporter |
+| refused | A catchable error, at load or when the operator is reached |
+| wrong | Any other result |
+| crashed | The process died or hung |
+"""
+
+LIMITS = """\
+## Limits
+
+- Where PyTorch leaves a result open, a runtime may give another valid one. That is the order of
+  equal values in a `sort` of more than 16 without `stable=True`, and the gradient at a tie.
+- Archives of PyTorch 2.1 and later look alike. Where those releases disagree, the backport follows
+  the newest, or refuses.
+- Integers become float32 where PyTorch would use the default dtype.
+- A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
+"""
+
+
+def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = [header, *(list(map(str, row)) for row in rows)]
+    text = ["| " + " | ".join(line) + " |" for line in lines]
+    return "\n".join([text[0], "|---" * len(header) + "|", *text[1:]]) + "\n"
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def of_opinfo(results: Results) -> Results:
+    return {name: result for name, result in results.items() if not name.startswith("written.")}
+
+
+def first_samples(results: Results) -> Results:
+    """One traced sample for each operator in float32 and int64, so that each weighs the same."""
+    first: dict[tuple[str, str], str] = {}
+    for name in sorted(of_opinfo(results), key=lambda name: int(name.rpartition("/")[2])):
+        entry, dtype, form, _ = name.split("/")
+        if form == "traced" and dtype != "bool":
+            first.setdefault((entry, dtype), name)
+    return {name: results[name] for name in first.values()}
+
+
+def match_rate(results: Results) -> float:
+    return 100 * sum(result["verdict"] == "match" for result in results.values()) / len(results)
+
+
+def totals(by_runtime: dict[str, Results]) -> str:
+    rows = []
+    for release, results in by_runtime.items():
+        counts = Counter(result["verdict"] for result in results.values())
+        rate = f"{match_rate(results):.1f} %"
+        rows.append([release, len(results), rate, *(counts[verdict] for verdict in VERDICTS[1:])])
+    return table(["Runtime", "Cases", *map(str.capitalize, VERDICTS)], rows)
+
+
+def status(results: list[dict[str, Any]]) -> str:
+    counts = Counter(result["verdict"] for result in results)
+    if counts["wrong"] or counts["crashed"]:
+        return "**wrong**" if counts["wrong"] else "**crashed**"
+    if not counts["match"]:
+        return "refused"
+    lines = (line for result in results if result["verdict"] == "match" for line in result["log"])
+    text = "backported" if any(re.search(r"aten::\w+ at ", line) for line in lines) else "native"
+    return f"{text}, {counts['refused']} of {len(results)} refused" if counts["refused"] else text
+
+
+def entries(by_runtime: dict[str, Results]) -> str:
+    cells: dict[str, list[str]] = defaultdict(list)
+    for results in by_runtime.values():
+        grouped = defaultdict(list)
+        for name, result in of_opinfo(results).items():
+            grouped[name.partition("/")[0]].append(result)
+        for entry, group in grouped.items():
+            cells[entry].append(status(group))
+    native = sorted(entry for entry, row in cells.items() if set(row) == {"native"})
+    rows = ([f"`{entry}`", *cells[entry]] for entry in sorted(cells) if entry not in native)
+    return "\n".join(
+        [
+            "## By operator\n",
+            "Names are OpInfo's. Backported means that the drop-in changed a call in some sample.\n",
+            table(["Operator", *by_runtime], rows),
+            textwrap.fill(f"Native on all of them: {listed(native)}.", 100, break_on_hyphens=False),
+        ]
+    )
+
+
+def changed_meanings() -> str:
+    by_release = defaultdict(set)
+    for use in read_uses():
+        if use.kind == "changed" and use.since:
+            by_release[use.since].add(use.operator.replace("aten::", ""))
+    rows = (
+        [since, listed(sorted(by_release[since]))]
+        for since in sorted(by_release, key=release_order)
+    )
+    return "\n".join(
+        [
+            "## Changed meanings\n",
+            "An older runtime gives another result for these, with no error. The newer meaning applies\n"
+            "where the archive is known to come from that release or a later one. Where it cannot tell,\n"
+            "the runtime's meaning stays, with a warning; `LIBTORCH_COMPAT_EXPORTER=1.13` settles it.\n",
+            table(["Since", "Operators"], rows),
+        ]
+    )
+
+
+def left_out(summary: dict[str, Any]) -> str:
+    rows = [[reason, listed(names.split())] for reason, names in REASONS.items()]
+    count = sum(len(names.split()) for names in REASONS.values())
+    return "\n".join(
+        [
+            "## Left out\n",
+            f"{count} of the {len(summary['entries'])} entries have no single right answer. Of the"
+            f" others' cases, {len(summary['not_exportable'])} draw\nrandom numbers, or cannot be"
+            " compiled or run by the exporter itself.\n",
+            table(["Reason", "Entries"], rows),
+        ]
+    )
+
+
+def page(cases: Path, by_runtime: dict[str, Results]) -> str:
+    summary = json.loads((cases / "summary.json").read_text())
+    written = {
+        release: {name: result for name, result in results.items() if name.startswith("written.")}
+        for release, results in by_runtime.items()
+    }
+    sections = [
+        INTRODUCTION.format(exporter=f"PyTorch {summary['exporter']}"),
+        "## Totals\n\nAll samples:\n",
+        totals({release: of_opinfo(results) for release, results in by_runtime.items()}),
+        "The first traced sample of each operator, in float32 and int64:\n",
+        totals({release: first_samples(results) for release, results in by_runtime.items()}),
+        "Our own scripted cases, of mixed dtypes, ties, integers past 2^53 and writes through views:\n",
+        totals(written),
+        changed_meanings(),
+        LIMITS,
+        left_out(summary),
+        entries(by_runtime),
+    ]
+    return "\n".join(sections) + "\n"

@@ -1,0 +1,65 @@
+"""That the cases cover the backports, and that the harness can tell right from wrong."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+from backports import read_uses, without_case
+from cases import read_all
+from compare import value_difference
+from isolation import isolated
+from left_out import LEFT_OUT
+from running import exported
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return exported(everything=False)
+
+
+@pytest.fixture(scope="module")
+def operators(sample):
+    return {name for _, program in read_all(sample) for name in program.operators}
+
+
+def test_every_backport_has_a_case(operators):
+    missing = [f"{use.file}: {use.operator}" for use in without_case(read_uses(), operators)]
+    assert not missing, "Add a line to written_cases.txt for:\n" + "\n".join(missing)
+
+
+def test_a_backport_without_a_case_is_found(operators, tmp_path):
+    (tmp_path / "new.script").write_text(
+        '@backport("silu", "novel")\ndef f(self):\n    return self\n'
+    )
+    assert [use.operator for use in without_case(read_uses(tmp_path), operators)] == ["aten::novel"]
+
+
+def test_few_entries_are_left_out(sample):
+    entries = json.loads((sample / "summary.json").read_text())["entries"]
+    assert set(LEFT_OUT) <= set(entries)
+    assert len(LEFT_OUT) <= len(entries) / 10
+
+
+@pytest.mark.parametrize(
+    "right, found, matches",
+    [
+        ([100.0, 0.0], [100.0, 0.009], True),
+        ([100.0, 0.0], [100.0, 0.011], False),
+        ([np.inf, 1.0], [np.inf, 1.1], False),
+        ([np.inf, np.nan], [np.inf, np.nan], True),
+        ([np.inf], [-np.inf], False),
+        ([1.0], [np.nan], False),
+        ([2**53 + 1], [2**53], False),
+    ],
+)
+def test_what_counts_as_a_match(right, found, matches):
+    assert (value_difference(np.array(right), np.array(found)) is None) == matches
+
+
+def test_a_crash_costs_one_case():
+    def work(jobs):
+        for job in jobs:
+            yield job if job else os._exit(3)
+
+    assert isolated([1, 0, 2], work, str) == [1, "exit status 3", 2]

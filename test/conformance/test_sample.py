@@ -1,0 +1,86 @@
+"""A seeded sample of the conformance run, on the runtime of this build."""
+
+import os
+from pathlib import Path
+
+import checks
+import pytest
+import report
+from backports import operators_of
+from running import NEWEST, Runtime, exported, reexported, run
+
+RELEASE = os.environ["COMPAT_RUNTIME"]
+OLDER_EXPORTERS = [
+    exporter
+    for exporter in (("1.9", "1.13") if os.environ.get("COMPAT_FULL") else ("1.9",))
+    if checks.release_order(RELEASE) < checks.release_order(exporter)
+]
+LEAST_MATCH_RATE = {"1.6": 80, "1.7": 80, "1.8": 88, "1.9": 88, "1.13": 98}.get(RELEASE, 92)
+
+
+@pytest.fixture(scope="module")
+def runtime():
+    return Runtime(RELEASE, Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so"))
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return exported(everything=False)
+
+
+@pytest.fixture(scope="module")
+def results(runtime, sample):
+    return runtime.replay(sample)
+
+
+@pytest.fixture(scope="module")
+def lowered(runtime, sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lowered")
+    runtime.run("lower.py", sample, folder)
+    return folder
+
+
+def expect_none(problems):
+    assert not problems, "\n".join(problems)
+
+
+def test_none_wrong_and_none_crashed(results):
+    expect_none(checks.wrong_or_crashed(results))
+
+
+def test_enough_match(results):
+    assert report.match_rate(report.of_opinfo(results)) >= LEAST_MATCH_RATE
+
+
+def test_backports_compile(results):
+    expect_none(checks.broken_backports(results))
+
+
+def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
+    names = [name for name in results if name.startswith("written.obstacles/")]
+    assert names
+    expect_none(
+        [f"{name}: {results[name]}" for name in names if results[name]["verdict"] != "match"]
+    )
+    assert report.match_rate(runtime.stock().replay(sample, names=names)) < 100
+
+
+@pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
+def test_own_release_keeps_its_bits(runtime, sample, options):
+    own = reexported(sample, RELEASE, operators_of("changed", "widened"))
+    expect_none(checks.harm(runtime, own, *options))
+
+
+if OLDER_EXPORTERS:
+
+    @pytest.mark.parametrize("exporter", OLDER_EXPORTERS)
+    def test_changed_meanings_from_older_exporter(runtime, sample, exporter):
+        expect_none(checks.older_exporter(runtime, sample, exporter))
+
+
+def test_saved_backports_run_on_stock(runtime, lowered, results):
+    expect_none(checks.lost_by_saving(runtime, lowered, results))
+
+
+def test_backports_in_float_and_half_on_the_cpu(lowered):
+    run(NEWEST, "device_check.py", lowered, "--device=cpu")
