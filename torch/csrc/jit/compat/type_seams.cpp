@@ -106,6 +106,15 @@ TypePtr subscript(
     noteType("Tuple[()]", "Read as the empty tuple.", expr.range());
     return TupleType::create(std::vector<TypePtr>());
   }
+  if (runtimeBefore(7) && name == "Dict" && items.size() == 2 &&
+      parser->parseTypeFromExpr(items[0])->kind() == BoolType::Kind) {
+    noteType(
+        "Dict with bool keys",
+        "Read as one with the keys 0 and 1.",
+        expr.range());
+    return DictType::create(
+        IntType::get(), parser->parseTypeFromExpr(items[1]));
+  }
   return stock_subscript(parser, name, expr);
 }
 

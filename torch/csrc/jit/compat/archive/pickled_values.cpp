@@ -1,7 +1,8 @@
 // Values that 1.6 can unpickle but not use: the later state of a quantized
-// convolution, and constants that are no tensors.
+// convolution, bools as keys, and constants that are no tensors.
 
 #include <torch/csrc/jit/compat/archive/reader_seams.h>
+#include <torch/csrc/jit/compat/format/limits.h>
 #include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
@@ -59,6 +60,27 @@ bool isNewConvolutionState(const at::StrongTypePtr& type, const IValue& state) {
       elementsOf(state).at(0).isString();
 }
 
+// The type seams have made the keys' type int. Nested objects are already done.
+void makeBoolKeysInts(const IValue& value, size_t depth = 0) {
+  if (depth > kMaxPickleNesting) {
+    return;
+  }
+  if (value.isGenericDict()) {
+    auto dict = value.toGenericDict();
+    for (const auto& entry : dict.copy()) {
+      makeBoolKeysInts(entry.value(), depth + 1);
+      if (entry.key().isBool()) {
+        dict.erase(entry.key());
+        dict.insert(IValue(int64_t{entry.key().toBool()}), entry.value());
+      }
+    }
+  } else if (value.isTuple() || value.isList()) {
+    for (const IValue& element : elementsOf(value)) {
+      makeBoolKeysInts(element, depth + 1);
+    }
+  }
+}
+
 // An exporter puts any value that holds a string outside ASCII among the
 // constants. The lexer of 1.6 takes those bytes as they are.
 std::string literalOf(const IValue& constant) {
@@ -102,6 +124,7 @@ IValue readArchive(
                 "quantized convolution state", "Rearranged as 1.6 stores it.");
             state = oldConvolutionState(elementsOf(state));
           }
+          makeBoolKeysInts(state);
           return load(type, std::move(state));
         });
   }

@@ -212,7 +212,7 @@ Value* emitCall(
       throw ErrorReport(loc) << "Only an overload with another result fits.";
     }
     return result;
-  } catch (const ErrorReport& error) {
+  } catch (const ErrorReport&) {
     if (const auto plan = chooser.replacement(call)) {
       return chooser.carryOut(*plan, call);
     }
@@ -225,7 +225,13 @@ Value* emitCall(
       return graph.insertNode(graph.createUninitialized(TensorType::get()))
           ->output();
     }
-    throw error << "\n" << kMessagePrefix << refusal.detail << "\nThe call is";
+    // Stock's words come first, for those who search for them.
+    throw ErrorReport(loc) << (getAllOperatorsFor(name).empty()
+                                   ? "Unknown builtin op: " + call.op
+                                   : "Arguments for call are not valid")
+                           << ".\n"
+                           << kMessagePrefix << refusal.detail
+                           << "\nThe call is";
   }
 }
 

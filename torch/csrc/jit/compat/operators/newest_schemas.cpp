@@ -35,6 +35,7 @@ std::string lowerTypes(std::string schema) {
   }
   if (runtimeBefore(7)) {
     replaceAll(schema, "AnyEnumType", "t");
+    replaceAll(schema, "Dict(bool,", "Dict(int,");
     // Its parser takes no optional list with a length.
     for (const char* sized : {"[1]?", "[2]?", "[3]?"}) {
       replaceAll(schema, sized, "[]?");

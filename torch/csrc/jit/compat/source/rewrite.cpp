@@ -11,6 +11,7 @@ namespace compat {
 namespace {
 
 constexpr Release kEnumsSince = {1, 7};
+constexpr Release kImpossibleCastsSince = {1, 7};
 constexpr Release kHooksSince = {1, 8};
 constexpr Release kComplexSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
@@ -75,6 +76,9 @@ class Rewriter {
         in_enum_ = runtime_ < kEnumsSince && startsEnum(statement_);
         sets_state_ = set_state_classes_.count(statement_.line()) > 0;
         none_attributes_.clear();
+      }
+      if (runtime_ < kImpossibleCastsSince) {
+        hideCastOperands();
       }
       if (runtime_ < kUnionsSince) {
         rewriteAnnotations();
@@ -160,6 +164,23 @@ class Rewriter {
       ++first;
     }
     return first;
+  }
+
+  // Once a function that takes a Union is inlined, the branch for a Tensor may
+  // be seen to cast an int, and alias analysis fails an assertion.
+  void hideCastOperands() {
+    const size_t count = tokens().size();
+    if (statement_.is(0, "def")) {
+      takes_union_ = find(0, count, "Union") < count;
+    }
+    for (size_t i = 0; takes_union_ && i + 2 < count; ++i) {
+      const size_t comma =
+          statement_.is(i, "unchecked_cast") ? findBeside(i + 2, ",") : count;
+      if (statement_.is(comma, ",") && statement_.is(comma + 2, ")")) {
+        replace(comma, comma, ", torch.append(annotate(List[Any], []),");
+        replace(comma + 2, comma + 2, ")[0])");
+      }
+    }
   }
 
   void rewriteAnnotations() {
@@ -274,6 +295,7 @@ class Rewriter {
   std::set<size_t> set_state_classes_;
   bool in_enum_ = false;
   bool sets_state_ = false;
+  bool takes_union_ = false;
   std::set<std::string> none_attributes_;
   std::map<size_t, Replacement> replacements_;
   Rewritten result_;
