@@ -13,7 +13,8 @@ target_link_libraries(torch_compat_data
 file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp)
 add_executable(torch_compat_worker ${sources})
 target_link_libraries(torch_compat_worker PRIVATE
-  torch_compat_data libtorch_compat_elf libtorch_compat_dropin ${CMAKE_DL_LIBS})
+  torch_compat_data libtorch_compat_config libtorch_compat_elf libtorch_compat_dropin
+  ${CMAKE_DL_LIBS})
 # The command tells it where the drop-in and LibTorch are.
 set_target_properties(torch_compat_worker PROPERTIES
   OUTPUT_NAME worker

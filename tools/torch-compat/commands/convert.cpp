@@ -33,6 +33,18 @@ std::string destinationOf(const Options& options) {
       "\nNothing was written. The drop-in may run the original all the same.");
 }
 
+// Even if the model loads: its calls would be saved as errors, for good.
+void requireLibraries(const Options& options, const compat::Report& report) {
+  const std::vector<Obstacle> missing =
+      withAction(obstaclesOf(report), Action::NeedsLibrary);
+  if (!missing.empty()) {
+    throw Failure(
+        "cannot convert " + options.model + " without its libraries:\n" +
+        describeObstacles(missing, /*all_places=*/false) +
+        "Name each with --load-library.");
+  }
+}
+
 Reply saveTo(const Options& options, const StagedFile& staged) {
   Request request = makeRequest(options, Request::Task::Save);
   request.destination = staged.path();
@@ -42,6 +54,7 @@ Reply saveTo(const Options& options, const StagedFile& staged) {
   };
   Reply reply = askWorker(
       options, request, Mode::DropIn, Progress("Converting", written));
+  requireLibraries(options, reply.report);
   if (reply.write_error != 0) {
     failToWrite(options.output, reply.write_error);
   }
@@ -111,6 +124,13 @@ void printCaveats(const Options& options, const Reply& saved) {
       Action::AmbiguousMeaning,
       "these keep the runtime's meaning, which may not be the exporter's."
       " Convert again with --exporter VERSION to settle it.");
+  compat::Release stated = {};
+  if (compat::parseRelease(options.exporter, stated) &&
+      !(stated == saved.report.oldest_exporter)) {
+    std::cerr
+        << "Warning: --exporter " << options.exporter
+        << " was ignored, as the archive rules it out. `check` says why.\n";
+  }
   if (!options.libraries.empty()) {
     std::cout << "Your program must load " << join(options.libraries, " and ")
               << " before the model.\n";

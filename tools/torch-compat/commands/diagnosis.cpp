@@ -99,6 +99,16 @@ Diagnosis diagnose(const Options& options) {
       Progress("Loading with the drop-in"));
   diagnosis.obstacles = obstaclesOf(diagnosis.drop_in.report);
 
+  // The inspection goes on past a missing library, where a real load may not.
+  if (diagnosis.drop_in.error.empty() && diagnosis.has(Action::NeedsLibrary)) {
+    const Reply real = askWorker(
+        options,
+        makeRequest(options, Request::Task::Load),
+        Mode::DropIn,
+        Progress("Loading with the drop-in"));
+    diagnosis.drop_in.error = real.error;
+  }
+
   // The stock runtime has no limits, and may take long over what we refuse.
   if (diagnosis.drop_in.error.empty() && !diagnosis.has(Action::Refused)) {
     diagnosis.stock = askWorker(

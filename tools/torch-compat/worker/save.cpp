@@ -1,6 +1,9 @@
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/text.h>
 #include <tools/torch-compat/worker/model.h>
+#include <tools/torch-compat/worker/saved_code.h>
+#include <torch/csrc/jit/compat/archive/exporter_bounds.h>
+#include <torch/csrc/jit/compat/build_config.h>
 #include <torch/csrc/jit/compat/elf/rebind.h>
 
 #include <fcntl.h>
@@ -50,23 +53,27 @@ void writeRecord(
     const void* data,
     size_t size,
     bool compress) {
+  // Tells the drop-in that the exporter's meanings are written in already.
+  if (name == "data.pkl") {
+    const std::string version = compat::kLibTorchVersion;
+    stock_write_record(
+        writer, compat::kSavedByRecord, version.data(), version.size(), false);
+  }
   if (tags_of_save->needsRestoring(name)) {
     const std::string pickle =
         tags_of_save->restore(name, static_cast<const char*>(data), size);
     stock_write_record(writer, name, pickle.data(), pickle.size(), compress);
+  } else if (startsWith(name, "code/") && endsWith(name, ".py")) {
+    std::string code(static_cast<const char*>(data), size);
+    mendSavedCode(code);
+    stock_write_record(writer, name, code.data(), code.size(), compress);
   } else {
     tags_of_save->recordWritten(name, data, size);
     stock_write_record(writer, name, data, size, compress);
   }
 }
 
-[[noreturn]] void failToKeepDevices(const std::string& reason) {
-  throw Failure(
-      "the devices of the model's tensors would be lost: " + reason +
-      ". Export the model from the CPU, or use the drop-in with the original.");
-}
-
-void keepDevices(DeviceTags& tags) {
+void interceptRecords(DeviceTags& tags) {
   tags_of_save = &tags;
   const compat::Seam seam = {
       "_ZN6caffe29serialize19PyTorchStreamWriter11writeRecordE",
@@ -74,37 +81,27 @@ void keepDevices(DeviceTags& tags) {
       reinterpret_cast<void**>(&stock_write_record)};
   std::string problem;
   if (compat::rebind({seam}, problem) != compat::RebindResult::Done) {
-    failToKeepDevices(problem);
-  }
-}
-
-// Saving would turn the calls into errors for good, library or not.
-void requireLibraries(const compat::Report& report) {
-  for (const compat::Finding& finding : report.findings) {
-    if (finding.action == compat::Finding::Action::NeedsLibrary) {
-      throw Failure(
-          "the model calls " + finding.subject +
-          ", which comes from a library that is not loaded."
-          " Name that library with --load-library.");
-    }
+    throw Failure("cannot follow how this LibTorch saves: " + problem);
   }
 }
 
 } // namespace
 
 void saveModel(Model& model, const Request& request, Reply& reply) {
-  requireLibraries(reply.report);
-  if (model.tags.needsRestoring("data.pkl")) {
-    keepDevices(model.tags);
-  }
+  prepareForPrinter(model.module);
+  interceptRecords(model.tags);
   ForgivingFile file(request.destination);
   std::ostream stream(&file);
   if (file.error() == 0) {
     model.module.save(stream, model.extra_files);
   }
   reply.write_error = file.error();
-  if (reply.write_error == 0 && !model.tags.problem().empty()) {
-    failToKeepDevices(model.tags.problem());
+  const std::string problem = model.tags.problem();
+  if (reply.write_error == 0 && !problem.empty()) {
+    throw Failure(
+        "the devices of the model's tensors would be lost: " + problem +
+        ". Export the model from the CPU, or use the drop-in with the "
+        "original.");
   }
 }
 
