@@ -1,0 +1,31 @@
+if(NOT TARGET torch-compat)
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(cli_custom_op MODULE custom_op.cpp)
+target_link_libraries(cli_custom_op PRIVATE LibTorch::Cpu)
+
+add_library(cli_faults MODULE faults.cpp)
+target_link_libraries(cli_faults PRIVATE ${CMAKE_DL_LIBS})
+
+# As find_package(Torch) links a program, as --as-needed leaves one, and with
+# the fix linked in.
+add_executable(cli_program program.cpp)
+target_link_libraries(cli_program PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})
+add_executable(cli_program_as_needed program.cpp)
+target_link_libraries(cli_program_as_needed PRIVATE LibTorch::Cpu ${CMAKE_DL_LIBS})
+target_link_options(cli_program_as_needed PRIVATE
+  LINKER:--no-as-needed LINKER:--enable-new-dtags)
+add_executable(cli_program_with_fix program.cpp)
+target_link_libraries(cli_program_with_fix PRIVATE libtorch_compat ${CMAKE_DL_LIBS})
+set_target_properties(cli_program_with_fix PROPERTIES ENABLE_EXPORTS ON)
+
+compat_add_pytest(NAME cli PATH . ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
+  ENVIRONMENT "COMPAT_STOCK_LIBRARY=${LIBTORCH_STOCK_LIBRARY}")
+
+option(COMPAT_LARGE "Also test an archive of over 4 GB" OFF)
+if(COMPAT_LARGE)
+  compat_add_pytest(NAME cli_large PATH on_request)
+endif()

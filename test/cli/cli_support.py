@@ -1,0 +1,106 @@
+"""What the command's tests share."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import json
+import os
+import resource
+import subprocess
+import zipfile
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ["COMPAT_BUILD_DIR"])
+COMMAND = BUILD / "bin/torch-compat"
+BUILT = BUILD / "test/cli"
+CUSTOM_OP = BUILT / "libcli_custom_op.so"
+RUNTIME = os.environ["COMPAT_RUNTIME"]
+
+
+def cli(
+    *arguments: object,
+    status: int | None = 0,
+    env: dict[str, str] | None = None,
+    command: Path = COMMAND,
+    **options: Any,
+) -> subprocess.CompletedProcess[str]:
+    """Runs the command, and asserts its exit status unless that is None."""
+    result = subprocess.run(
+        [command, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        env={**os.environ, **(env or {})},
+        timeout=500,
+        **options,
+    )
+    assert status in (None, result.returncode), result.stdout + result.stderr
+    return result
+
+
+def check_json(*arguments: object, **options: Any) -> Any:
+    return json.loads(cli("check", "--json", *arguments, **options).stdout)
+
+
+@functools.lru_cache(maxsize=None)
+def environment(name: str) -> Path:
+    setup = HERE.parents[1] / "tools/setup-env"
+    return Path(subprocess.check_output([setup, name], text=True).strip())
+
+
+def python(name: str, script: str, *arguments: str | Path) -> None:
+    subprocess.run([environment(name) / "bin/python", HERE / script, *arguments], check=True)
+
+
+def outputs_in(folder: Path) -> list[numpy.ndarray]:
+    return [numpy.load(path) for path in sorted(folder.iterdir())]
+
+
+def assert_close(actual: numpy.ndarray, expected: numpy.ndarray) -> None:
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    assert numpy.ptp(expected) > 0
+    assert abs(actual - expected).max() <= 1e-4 * abs(expected).max()
+
+
+def records(archive: Path) -> dict[str, bytes]:
+    with zipfile.ZipFile(archive) as file:
+        return {name.split("/", 1)[1]: file.read(name) for name in file.namelist()}
+
+
+def write_archive(
+    path: Path, contents: dict[str, bytes], compression: int = zipfile.ZIP_STORED
+) -> Path:
+    with zipfile.ZipFile(path, "w", compression) as file:
+        for name, data in contents.items():
+            file.writestr(f"model/{name}", data)
+    return path
+
+
+def snapshot(folder: Path) -> dict[str, str | bytes]:
+    return {p.name: os.readlink(p) if p.is_symlink() else p.read_bytes() for p in folder.iterdir()}
+
+
+def fault(at: int, errno: int = 0, hard_links: bool = True) -> dict[str, str]:
+    """The environment for faults.cpp."""
+    return {
+        "LD_PRELOAD": str(BUILT / "libcli_faults.so"),
+        "FAULT_AT": str(at),
+        "FAULT_ERRNO": str(errno),
+        "FAULT_NO_LINKS": str(int(not hard_links)),
+    }
+
+
+def limit_file_size(size: int) -> Callable[[], None]:
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def obey_permissions() -> None:
+    """Takes from root the right to ignore them. For anyone else it does nothing."""
+    drop_capability, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)

@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from cli_support import BUILT, RUNTIME, python, snapshot
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    for name in ("LIBTORCH_COMPAT", "LIBTORCH_COMPAT_EXPORTER", "LD_PRELOAD"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    python("torch-2.14", "export_models.py", folder, "newest")
+    python(f"torch-{RUNTIME}", "export_models.py", folder, "own")
+    return folder
+
+
+class LibTorch:
+    """A LibTorch to install into: its own libtorch.so, and links to all the rest."""
+
+    def __init__(self, root):
+        stock = Path(os.environ["COMPAT_STOCK_LIBRARY"])
+        self.root = root
+        self.lib = root / "lib"
+        self.lib.mkdir(parents=True)
+        for path in stock.parent.glob("lib*.so*"):
+            if not path.name.startswith("libtorch.so"):
+                (self.lib / path.name).symlink_to(path)
+        self.library = self.lib / "libtorch.so"
+        self.backup = self.lib / "stock-libtorch.so.backup"
+        shutil.copy2(stock, self.library)
+        self.original = self.library.read_bytes()
+        self.pristine = snapshot(self.lib)
+        # conda keeps what LibTorch needs four folders up.
+        self.env = {"LD_LIBRARY_PATH": f"{self.lib}:{stock.parent.parents[3]}"}
+
+    def is_active(self, program="cli_program", **env):
+        """Starts a real program on it, which also shows that it still works."""
+        env = {**os.environ, **self.env, **env}
+        return subprocess.check_output([BUILT / program], env=env, text=True) == "active\n"
+
+
+@pytest.fixture
+def libtorch(tmp_path):
+    return LibTorch(tmp_path / "mon modèle [v1]" / "libtorch")

@@ -1,0 +1,179 @@
+"""Usage: export_models.py FOLDER GROUP. Writes the small archives of the command's tests."""
+
+import sys
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional, Tuple
+
+import numpy
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+EXTRA_FILES = {"info.json": b'{"classes": 3}', "raw/bytes.bin": bytes(range(256)), "empty": b""}
+
+
+class Classifier(nn.Module):
+    """No stock runtime up to 1.13 has its attention."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(3, 8, 3)
+        self.head = nn.Linear(8, 3)
+        self.register_buffer("order", torch.tensor([2, 0, 1]))
+        self.unused = None
+
+    @torch.jit.export
+    def features(self, image: Tensor) -> Tensor:
+        x = functional.gelu(self.conv(image)).flatten(2).transpose(1, 2)
+        return functional.scaled_dot_product_attention(x, x, x).mean(1)
+
+    def forward(self, image: Tensor, scale: float = 1.0) -> Tensor:
+        return self.head(self.features(image)).index_select(1, self.order) * scale
+
+
+class Point(NamedTuple):
+    x: int
+    y: float
+
+
+class Echo(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.tensor([0.1]))
+        self.register_buffer("count", torch.tensor(2049))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+    @torch.jit.export
+    def plain(
+        self, i: int, f: float, b: bool, s: str, o: Optional[int] = 7
+    ) -> Tuple[int, float, bool, str, Optional[int]]:
+        return i, f, b, s, o
+
+    @torch.jit.export
+    def nested(
+        self, images: List[Tensor], batch: Tuple[Dict[str, Tensor]], sizes: List[int]
+    ) -> Tuple[List[Tensor], Dict[str, Tensor], List[int]]:
+        return images, batch[0], sizes
+
+    @torch.jit.export
+    def point(self, p: Point, mask: Optional[Tensor] = None) -> Tuple[float, Optional[Tensor]]:
+        return p.x + p.y, mask
+
+    @torch.jit.export
+    def literals(self) -> Tuple[str, Tensor]:
+        return "été € \\0)+ \x00\x01", torch.full([1], -0.0).reciprocal()
+
+    @torch.jit.export
+    def state(self) -> Tuple[Tensor, Tensor]:
+        return self.weight, self.count
+
+    @torch.jit.export
+    def step(self) -> Tensor:
+        self.count += 1
+        return self.count
+
+    @torch.jit.export
+    def unusual(self, x: Tensor) -> Tuple[Tensor, Tensor, Tensor]:
+        print("a line from the model")
+        return x.to(torch.bfloat16), torch.quantize_per_tensor(x, 0.5, 0, torch.quint8), x.t()
+
+
+class FloorDivide(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x // 2
+
+    @torch.jit.export
+    def older_changes(self, x: Tensor) -> Tuple[Tensor, Tensor, Tensor]:
+        return x.angle(), x.argmax(), x.long() >> 1
+
+
+class RareBranches(nn.Module):
+    def forward(self, x: Tensor, branch: int = 0) -> Tensor:
+        if branch == 1:
+            return torch._weight_int8pack_mm(x, x, x)
+        if branch == 2:
+            return torch._weight_int4pack_mm(x, x, 32, x)
+        return functional.scaled_dot_product_attention(x, x, x)
+
+
+class CustomOp(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.demo.twice(x)
+
+
+class Packed(nn.Module):
+    """Saves a tensor other than the one that it holds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = torch.arange(7.0)
+
+    @torch.jit.export
+    def __getstate__(self) -> Tuple[Tensor, bool]:
+        return self.table + 1, self.training
+
+    @torch.jit.export
+    def __setstate__(self, state: Tuple[Tensor, bool]) -> None:
+        self.table = state[0] - 1
+        self.training = state[1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.table.sum()
+
+
+class Forgetful(Packed):
+    """Changes each time that it is saved."""
+
+    @torch.jit.export
+    def __getstate__(self) -> Tuple[Tensor, bool]:
+        return self.table + 2, self.training
+
+
+class Placed(nn.Module):
+    """Each storage has its own size, by which the tests tell them apart."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first = nn.Parameter(torch.rand(2))
+        self.second = nn.Parameter(torch.rand(3))
+        self.tied = self.second
+        self.register_buffer("empty", torch.zeros(0))
+        self.tensors = [torch.rand(4), torch.rand(5)]
+        self.packed = Packed()
+        self.word = "cpu"
+
+    def forward(self, x: Tensor) -> Tuple[Tensor, str]:
+        return self.packed(x) + self.first.sum() + self.tied.sum(), self.word
+
+
+def export_newest(folder: Path) -> None:
+    torch.library.define("demo::twice", "(Tensor x) -> Tensor")
+    for module in (Echo, FloorDivide, RareBranches, CustomOp, Forgetful, Placed):
+        torch.jit.script(module().eval()).save(folder / f"{module.__name__}.pt")
+
+    classifier = Classifier().eval()
+    torch.jit.script(classifier).save(folder / "Classifier.pt", _extra_files=EXTRA_FILES)
+    image = torch.randn(2, 3, 9, 9) * 3
+    numpy.save(folder / "image.npy", image.numpy())
+    numpy.save(folder / "forward.npy", classifier(image).detach().numpy())
+    numpy.save(folder / "features.npy", classifier.features(image).detach().numpy())
+
+    a, b, c = torch.rand(2), torch.rand(3), torch.rand(4)
+    for name, constants in {"Constants": (a, b, c), "TwinConstants": (a, a + 1)}.items():
+        traced = torch.jit.trace(lambda x, cs=constants: tuple(x * c for c in cs), torch.rand(1))
+        traced.save(str(folder / f"{name}.pt"))
+
+    torch.save(classifier.state_dict(), folder / "checkpoint.pt")
+    torch.save(classifier.state_dict(), folder / "legacy.pt", _use_new_zipfile_serialization=False)
+
+
+def export_own(folder: Path) -> None:
+    torch.jit.trace(nn.Linear(4, 2), torch.rand(1, 4)).save(str(folder / "Own.pt"))
+    torch.jit.script(nn.Dropout()).save(str(folder / "Training.pt"))
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    {"newest": export_newest, "own": export_own}[sys.argv[2]](Path(sys.argv[1]))

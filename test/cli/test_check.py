@@ -1,0 +1,176 @@
+import os
+import shutil
+import time
+import zipfile
+
+import pytest
+from cli_support import (
+    CUSTOM_OP,
+    HERE,
+    RUNTIME,
+    check_json,
+    cli,
+    obey_permissions,
+    records,
+    write_archive,
+)
+
+
+def obstacles(report):
+    return {obstacle["subject"]: obstacle for obstacle in report["obstacles"]}
+
+
+def line_of(text):
+    lines = (HERE / "export_models.py").read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def test_archive_of_the_runtime_itself(models):
+    report = check_json(models / "Own.pt")
+    assert (report["verdict"], report["obstacles"]) == ("as_it_is", [])
+    assert report["runtime"].startswith(RUNTIME)
+    assert "Use the model as it is" in cli("check", models / "Own.pt").stdout
+
+
+@pytest.mark.parametrize("setting", ["", "off", "log"])
+def test_newer_archive(models, setting):
+    report = check_json(models / "Classifier.pt", env={"LIBTORCH_COMPAT": setting})
+    assert (report["kind"], report["loads"]) == ("torchscript", True)
+    assert report["verdict"] == "with_drop_in"
+    assert report["stock_error"]
+    assert report["exporter"]["oldest"].startswith("2.")
+    assert report["exporter"]["newest"] is None
+    assert "features(image: Tensor) -> Tensor" in report["methods"]
+    assert obstacles(report)["aten::scaled_dot_product_attention"]["action"] == "backported"
+
+
+def test_text_ends_with_the_next_step(models):
+    text = cli("check", models / "Classifier.pt").stdout
+    assert "loads with the drop-in" in text
+    assert f"export_models.py:{line_of('attention(x, x, x).mean')}" in text
+    steps = text.split("Next step")[1]
+    assert "torch-compat install" in steps
+    assert f"torch-compat convert {models}/Classifier.pt -o" in steps
+
+
+def test_every_obstacle_at_once(models):
+    found = obstacles(check_json(models / "RareBranches.pt"))
+    assert found["aten::scaled_dot_product_attention"]["action"] == "backported"
+    for name in ("_weight_int8pack_mm", "_weight_int4pack_mm"):
+        obstacle = found[f"aten::{name}"]
+        assert obstacle["action"] == "raises_if_reached"
+        (place,) = obstacle["places"]
+        assert place["source"].endswith(f"export_models.py:{line_of(name)}")
+        assert place["archive"].startswith("code/")
+
+
+def test_changed_meaning_is_not_fine_on_stock(models):
+    report = check_json(models / "FloorDivide.pt")
+    actions = {obstacle["action"] for obstacle in report["obstacles"]}
+    if RUNTIME == "1.13":  # The first release that rounds down.
+        assert (report["verdict"], "changed_meaning" in actions) == ("as_it_is", False)
+    else:
+        assert (report["verdict"], "changed_meaning" in actions) == ("with_drop_in", True)
+
+
+def test_operator_from_a_library(models):
+    report = check_json(models / "CustomOp.pt", status=1)
+    assert report["verdict"] == "not_at_all"
+    assert obstacles(report)["demo::twice"]["action"] == "needs_library"
+    assert "--load-library" in report["next_steps"][0]
+    assert check_json("--load-library", CUSTOM_OP, models / "CustomOp.pt")["loads"]
+
+
+def test_future_format(models, tmp_path):
+    contents = records(models / "Classifier.pt")
+    contents.update({name: b"99\n" for name in contents if name.endswith("version")})
+    report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
+    assert [obstacle["action"] for obstacle in report["obstacles"]] == ["refused"]
+    assert "99" in report["drop_in_error"]
+
+
+@pytest.mark.parametrize("code", [b"#" * (65 << 20), b"x = " + b"(" * 10**5], ids=["size", "depth"])
+def test_limits_refuse_quickly(models, tmp_path, code):
+    contents = {**records(models / "Echo.pt"), "code/__torch__.py": code}
+    bomb = write_archive(tmp_path / "m.pt", contents, zipfile.ZIP_DEFLATED)
+    start = time.monotonic()
+    assert "limit" in cli("check", bomb, status=1).stdout
+    assert time.monotonic() - start < 20
+
+
+def test_damaged_pickle_is_a_verdict_not_a_crash(models, tmp_path):
+    contents = {**records(models / "Echo.pt"), "data.pkl": b"\x80\x02bQR."}
+    report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
+    assert report["drop_in_error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("checkpoint.pt", "checkpoint"),
+        ("legacy.pt", "legacy_checkpoint"),
+        ("cut.pt", "truncated"),
+        ("page.pt", "html"),
+        ("empty.pt", "empty"),
+    ],
+)
+def test_other_files_are_named_by_every_command(models, tmp_path, name, kind):
+    (models / "cut.pt").write_bytes((models / "Echo.pt").read_bytes()[:2000])
+    (models / "page.pt").write_text("<!DOCTYPE html><title>404</title>")
+    (models / "empty.pt").touch()
+    report = check_json(models / name, status=1)
+    assert report["kind"] == kind
+    for arguments in (["check"], ["run"], ["convert", "-o", tmp_path / "out.pt"]):
+        result = cli(*arguments, models / name, status=1)
+        assert report["description"] in result.stdout + result.stderr
+        assert report["next_steps"][0] in result.stdout + result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_unreadable_files(models, tmp_path):
+    assert check_json(tmp_path / "nothing.pt", status=2)["kind"] == "missing"
+    assert check_json(tmp_path, status=2)["kind"] == "folder"
+    secret = shutil.copy(models / "Own.pt", tmp_path)
+    os.chmod(secret, 0)
+    assert check_json(secret, status=2, preexec_fn=obey_permissions)["kind"] == "unreadable"
+
+
+@pytest.mark.parametrize("name", ["mon modèle été.pt", os.fsdecode(b"mod\xe8le.pt")], ids=ascii)
+def test_spaces_and_accents(models, tmp_path, name):
+    path = shutil.copy(models / "Classifier.pt", tmp_path / name)
+    assert check_json(path)["loads"]
+    cli("convert", path, "-o", tmp_path / f"new {name}")
+    assert (tmp_path / f"new {name}").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["frobnicate"],
+        ["check"],
+        ["check", "m.pt", "--exporter", "latest"],
+        ["convert", "m.pt"],
+        ["run", "m.pt", "--repeat", "0"],
+        ["install", "a", "b"],
+    ],
+    ids=" ".join,
+)
+def test_wrong_usage(arguments):
+    result = cli(*arguments, status=2)
+    assert "Usage:" in result.stderr
+    assert not result.stdout
+
+
+def test_help_and_version():
+    assert "uninstall" in cli("--help").stdout
+    assert "1x3x224x224" in cli("run", "--help").stdout
+    assert f"for LibTorch {RUNTIME}" in cli("--version").stdout
+
+
+def test_libtorch_in_another_place(models, libtorch):
+    own = models / "Own.pt"
+    assert check_json(own, "--libtorch", libtorch.root, env=libtorch.env)["loads"]
+    (libtorch.lib / "libtorch_cpu.so").unlink()
+    (libtorch.lib / "libtorch_cpu.so").symlink_to("libc10.so")
+    assert "built for" in cli("check", own, "--libtorch", libtorch.root, status=1).stderr

@@ -1,0 +1,80 @@
+"""CUDA archives without a GPU: such a file differs from a CPU one only in its tags."""
+
+import pickletools
+import struct
+
+import pytest
+from cli_support import check_json, cli, records, write_archive
+
+
+def opcodes(pickle):
+    """Each opcode's name, bytes and value, with memo look-ups resolved."""
+    parsed = list(pickletools.genops(pickle))
+    ends = [position for _, _, position in parsed[1:]] + [len(pickle)]
+    memo, previous = {}, None
+    for (opcode, argument, start), end in zip(parsed, ends):
+        if opcode.name.endswith("BINPUT"):
+            memo[argument] = previous
+        previous = memo[argument] if opcode.name.endswith("BINGET") else argument
+        yield opcode.name, pickle[start:end], previous
+
+
+def tags(ops):
+    """For each storage: the index of its device's opcode, its key and its element count."""
+    for i, (name, _, _) in enumerate(ops):
+        if name == "BINPERSID":
+            fields = [j for j in range(i - 1) if not ops[j][0].endswith("BINPUT")]
+            yield fields[-2], ops[fields[-3]][2], ops[fields[-1]][2]
+
+
+def move(archive, pickle, device_of, out, **replaced):
+    contents = {**records(archive), **replaced}
+    ops = list(opcodes(contents[pickle]))
+    strings = {i: "cpu" for i, (name, _, value) in enumerate(ops) if value == "cpu"}
+    strings.update({i: device_of(key, size) for i, key, size in tags(ops)})
+    contents[pickle] = b"".join(
+        b"X" + struct.pack("<I", len(strings[i])) + strings[i].encode() if i in strings else code
+        for i, (_, code, _) in enumerate(ops)
+    )
+    return write_archive(out, contents)
+
+
+def devices(archive, pickle):
+    ops = list(opcodes(records(archive)[pickle]))
+    return {size: ops[i][2] for i, _, size in tags(ops)}
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        dict.fromkeys([0, 2, 3, 4, 5, 7], "cuda:0"),
+        {0: "cuda:1", 2: "cuda:0", 3: "cpu", 4: "cuda:1", 5: "cpu", 7: "cuda:2"},
+        {0: "cpu", 2: "cpu", 3: "cuda:0", 4: "cpu", 5: "cuda:0", 7: "cpu"},
+    ],
+)
+def test_tensors_keep_their_devices(models, tmp_path, places):
+    model = move(models / "Placed.pt", "data.pkl", lambda _, n: places[n], tmp_path / "in.pt")
+    out = tmp_path / "out.pt"
+    cli("convert", model, "-o", out)
+    assert devices(out, "data.pkl") == places
+    # That includes a string attribute which reads "cpu".
+    expected = cli("run", models / "Placed.pt", "--input", "2x2").stdout
+    assert cli("run", out, "--input", "2x2", env={"LIBTORCH_COMPAT": "off"}).stdout == expected
+
+
+def test_constants_keep_their_devices(models, tmp_path):
+    places = {2: "cuda:0", 3: "cpu", 4: "cuda:1"}
+    model = tmp_path / "in.pt"
+    move(models / "Constants.pt", "constants.pkl", lambda _, n: places[n], model)
+    assert check_json(model)["devices"] == ["cpu", "cuda:0", "cuda:1"]
+    cli("convert", model, "-o", tmp_path / "out.pt", "--input", "1x")
+    assert devices(tmp_path / "out.pt", "constants.pkl") == places
+
+
+def test_equal_constants_on_two_devices_are_refused(models, tmp_path):
+    twins, model = models / "TwinConstants.pt", tmp_path / "in.pt"
+    same = {"constants/1": records(twins)["constants/0"]}
+    move(twins, "constants.pkl", lambda key, _: f"cuda:{key}", model, **same)
+    error = cli("convert", model, "-o", tmp_path / "out.pt", status=1).stderr
+    assert "same constant on cuda:0 and cuda:1" in error
+    assert not (tmp_path / "out.pt").exists()
