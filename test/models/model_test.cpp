@@ -28,7 +28,9 @@ class ModelTest : public testing::Test {
   void stock() {
     const auto outcome = replayStock(torchvision());
     record("stock", outcome);
-    ASSERT_NE(outcome.status, kBadSetUp) << outcome.output;
+    // Otherwise the failure is not the library's.
+    ASSERT_TRUE(outcome.status <= kRefused || outcome.crashed())
+        << outcome.output;
     const bool runs = case_.isOn("stock", kRelease) &&
         (!case_.is("detector") || *kTorchvision);
     EXPECT_EQ(outcome.status == kMatch, runs) << outcome.output;

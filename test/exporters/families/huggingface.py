@@ -82,6 +82,25 @@ def deberta() -> Example:
     return on_text(transformers.DebertaV2Model(config))
 
 
+def gemma2() -> Example:
+    config = transformers.Gemma2Config(
+        vocab_size=WORDS,
+        head_dim=8,
+        num_key_value_heads=2,
+        sliding_window=4,
+        use_cache=False,
+        **SMALL,
+    )
+    return on_text(transformers.Gemma2Model(config))
+
+
+def dinov2() -> Example:
+    wrapped = Positional(
+        transformers.Dinov2Model(transformers.Dinov2Config(**SMALL)), "pixel_values"
+    )
+    return example(wrapped, images(1, 28, 28), images(2, 42, 42))
+
+
 def t5() -> Example:
     config = transformers.T5Config(
         vocab_size=WORDS, d_model=32, d_kv=8, d_ff=64, num_layers=2, num_heads=4, use_cache=False

@@ -38,3 +38,10 @@ def nfnet() -> Example:
 def tf_efficientnet() -> Example:
     """TensorFlow's padding, which is computed from the input's size."""
     return on_images(create_model("test_efficientnet", pad_type="same", num_classes=10), 33)
+
+
+def swin() -> Example:
+    model = models.SwinTransformer(
+        img_size=32, num_classes=10, window_size=4, embed_dim=12, depths=(2, 1), num_heads=(2, 4)
+    )
+    return on_images(model, 32, fixed_size=True)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+import torchvision
 from example import Example, example
 from torchvision import models
 from weights import enliven, images, on_images
@@ -106,3 +107,14 @@ class TwoUpdates(torch.nn.Module):
 
     def forward(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
         return self.model(first, second, 2)[-1]
+
+
+def transforms() -> Example:
+    """Preprocessing, which is often scripted along with a model."""
+    steps = torch.nn.Sequential(
+        torchvision.transforms.Resize([24]),
+        torchvision.transforms.CenterCrop(28),
+        torchvision.transforms.Normalize([0.5] * 3, [0.2] * 3),
+        torchvision.transforms.GaussianBlur(3, 1.0),
+    )
+    return example(steps, images(1, 40, 50), images(2, 64, 48))
