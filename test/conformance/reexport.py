@@ -40,7 +40,7 @@ def main() -> None:
         for group, program in read_all(options.cases)
         if program.source and (not wanted or wanted.intersection(program.operators))
     ]
-    by_group = defaultdict(list)
+    by_group: dict[str, list[Program]] = defaultdict(list)
     for (group, _), programs in zip(jobs, isolated(jobs, export, lambda _: [])):
         by_group[group] += programs
     for group, programs in by_group.items():

@@ -22,7 +22,7 @@ Verdict = dict  # "verdict", "detail", and for a case that ran, "digest" and "lo
 
 def load(program: Program, in_process: bool) -> Any:
     if in_process:
-        return compile_forward(program.source)
+        return compile_forward(program.source or "")
     return torch.jit.load(io.BytesIO(program.archive))
 
 

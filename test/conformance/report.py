@@ -20,18 +20,26 @@ INTRODUCTION = """\
 # Operators
 
 `tools/conformance` writes this page. It exports the samples of PyTorch's OpInfo database with
-{exporter} and replays each three times on the conda-forge CPU build of each runtime, with the drop-in.
+{exporter} and replays each three times, with the drop-in, on conda-forge's CPU build
+of each runtime.
 
 Samples are in float32, int64 and bool. Each is traced, and traced in place where the operator has
 that form; three for each operator and dtype are also scripted. Tensors are inputs of the graph. The
 right answer is the one that the exporter gives for its own archive.
 
-| Verdict | Meaning |
-|---|---|
-| match | Same shape and dtype, equal integers, floats within 1e-4 of the largest value; inputs change only as in the exporter |
-| refused | A catchable error, at load or when the operator is reached |
-| wrong | Any other result |
-| crashed | The process died or hung |
+- **Match:** the same shape and dtype, equal integers, and floats within 1e-4 of the largest value.
+  Inputs change only as they do in the exporter.
+- **Refused:** a catchable error, at load or when the operator is reached.
+- **Wrong:** any other result.
+- **Crashed:** the process died or hung.
+"""
+
+CHANGED = """\
+## Changed meanings
+
+An older runtime gives another result for some calls of these, with no error. The newer meaning
+applies where the archive is known to come from that release or a later one. Where it cannot tell,
+the runtime's meaning stays, with a warning; `LIBTORCH_COMPAT_EXPORTER=1.13` settles it.
 """
 
 LIMITS = """\
@@ -107,7 +115,7 @@ def entries(by_runtime: dict[str, Results]) -> str:
     return "\n".join(
         [
             "## By operator\n",
-            "Names are OpInfo's. Backported means that the drop-in changed a call in some sample.\n",
+            "Names are OpInfo's. Backported: the drop-in changed a call in some sample.\n",
             table(["Operator", *by_runtime], rows),
             textwrap.fill(f"Native on all of them: {listed(native)}.", 100, break_on_hyphens=False),
         ]
@@ -125,10 +133,7 @@ def changed_meanings() -> str:
     )
     return "\n".join(
         [
-            "## Changed meanings\n",
-            "An older runtime gives another result for these, with no error. The newer meaning applies\n"
-            "where the archive is known to come from that release or a later one. Where it cannot tell,\n"
-            "the runtime's meaning stays, with a warning; `LIBTORCH_COMPAT_EXPORTER=1.13` settles it.\n",
+            CHANGED,
             table(["Since", "Operators"], rows),
         ]
     )
@@ -160,7 +165,7 @@ def page(cases: Path, by_runtime: dict[str, Results]) -> str:
         totals({release: of_opinfo(results) for release, results in by_runtime.items()}),
         "The first traced sample of each operator, in float32 and int64:\n",
         totals({release: first_samples(results) for release, results in by_runtime.items()}),
-        "Our own scripted cases, of mixed dtypes, ties, integers past 2^53 and writes through views:\n",
+        "Our own cases, of mixed dtypes, ties, integers past 2^53 and writes through views:\n",
         totals(written),
         changed_meanings(),
         LIMITS,

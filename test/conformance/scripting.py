@@ -12,7 +12,7 @@ import torch
 
 
 class Namespace(types.ModuleType):
-    """Like Namespace("aten"), which up to 1.11 breaks the compiler's hasattr with a RuntimeError."""
+    """Like torch.ops.aten, whose RuntimeError breaks the compiler's hasattr up to 1.11."""
 
     def __getattr__(self, name: str) -> Any:
         try:
