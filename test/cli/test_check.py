@@ -81,6 +81,16 @@ def test_operator_from_a_library(models):
     assert check_json("--load-library", CUSTOM_OP, models / "CustomOp.pt")["loads"]
 
 
+def test_class_from_a_library(models, tmp_path):
+    contents = records(models / "Echo.pt")
+    contents["code/__torch__.py"] = contents["code/__torch__.py"].replace(
+        b"  training : bool\n",
+        b"  training : bool\n  engine : __torch__.torch.classes.trt.Engine\n",
+    )
+    report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
+    assert obstacles(report)["torch.classes.trt.Engine"]["action"] == "needs_library"
+
+
 def test_future_format(models, tmp_path):
     contents = records(models / "Classifier.pt")
     contents.update({name: b"99\n" for name in contents if name.endswith("version")})

@@ -79,7 +79,7 @@ def test_killed_at_every_step(libtorch, hard_links, then):
         if then == "install":
             cli("install", libtorch.root)
             assert libtorch.library.read_bytes() == DROP_IN.read_bytes()
-        assert "upgraded" not in cli("uninstall", libtorch.root).stdout or not hard_links
+        assert "upgraded" not in cli("uninstall", libtorch.root).stdout
         assert snapshot(libtorch.lib) == libtorch.pristine
         if result.returncode != -signal.SIGKILL:
             break
@@ -155,6 +155,19 @@ def test_versioned_links_stay(libtorch):
     }
     cli("uninstall", libtorch.root)
     assert snapshot(libtorch.lib) == before
+
+
+def test_upgrade_that_moved_a_versioned_link(libtorch):
+    old, new = libtorch.lib / "libtorch.so.1.2.3", libtorch.lib / "libtorch.so.1.2.4"
+    libtorch.library.rename(old)
+    libtorch.library.symlink_to(old.name)
+    cli("install", libtorch.root)
+    new.write_bytes(libtorch.original + b"newer")
+    libtorch.library.unlink()
+    libtorch.library.symlink_to(new.name)
+    assert "upgraded" in cli("uninstall", libtorch.root).stdout
+    assert (old.read_bytes(), new.read_bytes()) == (libtorch.original, libtorch.original + b"newer")
+    assert not list(libtorch.lib.glob("*.backup"))
 
 
 def test_link_into_another_installation_is_not_followed(libtorch, tmp_path):

@@ -55,13 +55,19 @@ void requireSameDependencies(
 
 void removeOutdatedBackups(const std::string& folder) {
   for (const std::string& backup : outdatedBackups(folder)) {
-    const bool is_spare_name = isSameFile(backup, libraryFile(folder));
-    if (unlink(backup.c_str()) != 0) {
+    // An upgrade may have moved the links on, and left the old version's file.
+    const std::string library = libraryOf(backup);
+    const bool restoring = !dropInVersion(library).empty();
+    const bool is_spare = isRegularFile(backup) && isRegularFile(library) &&
+        readFile(backup) == readFile(library);
+    if ((restoring ? rename(backup.c_str(), library.c_str())
+                   : unlink(backup.c_str())) != 0) {
       failToWrite(backup, errno);
     }
-    if (!is_spare_name) {
+    if (!is_spare) {
       std::cout
-          << "Removed the outdated backup " << nameOf(backup)
+          << (restoring ? "Restored " + nameOf(library) + " from" : "Removed")
+          << " the outdated backup " << nameOf(backup)
           << ": LibTorch was upgraded or reinstalled since it was made.\n";
     }
   }

@@ -89,7 +89,8 @@ std::string takeName(std::string& text) {
   }
   std::string name = trim(text.substr(0, equals));
   const auto is_name = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-';
+    return std::isalnum(c) != 0 || c >= 0x80 || c == '_' || c == '.' ||
+        c == '-';
   };
   if (name.empty() || !std::all_of(name.begin(), name.end(), is_name)) {
     return "";

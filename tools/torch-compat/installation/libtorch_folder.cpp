@@ -203,6 +203,11 @@ std::string backupOf(const std::string& library) {
       kBackupSuffix;
 }
 
+std::string libraryOf(const std::string& backup) {
+  const std::string name = nameOf(backup).substr(sizeof(kBackupPrefix) - 1);
+  return folderOf(backup) + "/" + name.substr(0, name.rfind(kBackupSuffix));
+}
+
 std::vector<std::string> outdatedBackups(const std::string& folder) {
   const std::string library = libraryFile(folder);
   std::vector<std::string> outdated;

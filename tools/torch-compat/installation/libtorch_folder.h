@@ -37,6 +37,7 @@ std::string cpuLibraryFile(const std::string& folder);
 // Where the original of a library file is kept. Later versions of the command
 // must find it under this name.
 std::string backupOf(const std::string& library);
+std::string libraryOf(const std::string& backup);
 
 // The backups in `folder` other than that of a drop-in which is in place.
 std::vector<std::string> outdatedBackups(const std::string& folder);

@@ -80,6 +80,28 @@ Contents contentsOf(const torch::jit::Module& module) {
   return contents;
 }
 
+// A C++ class that no library has registered stops the load as an unknown type.
+void noteMissingClass(const std::string& error, compat::Report& report) {
+  const std::string lead = "Unknown type name '__torch__.torch.classes.";
+  const size_t at = error.find(lead);
+  if (at == std::string::npos) {
+    return;
+  }
+  const std::string name = split(error.substr(at + lead.size()), '\'')[0];
+  // These come with later releases of PyTorch, not with a library.
+  for (const char* own : {"quantized.", "sparse.", "xnnpack.", "mkldnn."}) {
+    if (startsWith(name, own)) {
+      return;
+    }
+  }
+  report.findings.push_back(
+      {compat::Finding::Action::NeedsLibrary,
+       "torch.classes." + name,
+       "This C++ class comes from a library that is not loaded.",
+       "",
+       ""});
+}
+
 torch::jit::Module inspect(Model& model, const Request& request, Reply& reply) {
   compat::Inspection inspection;
   inspection.keep_going = request.task == Request::Task::Inspect;
@@ -93,8 +115,9 @@ torch::jit::Module inspect(Model& model, const Request& request, Reply& reply) {
     reply.report = inspection.report;
     reply.devices = model.tags.devices();
     return module;
-  } catch (...) {
+  } catch (const std::exception& error) {
     reply.report = inspection.report;
+    noteMissingClass(error.what(), reply.report);
     throw;
   }
 }

@@ -7,6 +7,7 @@
 #include <torch/csrc/jit/compat/elf/rebind.h>
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <ostream>
@@ -24,6 +25,13 @@ class ForgivingFile : public std::streambuf {
 
   int error() const {
     return error_;
+  }
+
+  // The command syncs too, but shows progress only while it waits for us.
+  void flushToDisk() {
+    if (error_ == 0 && fsync(file_.get()) != 0 && errno != EINVAL) {
+      error_ = errno;
+    }
   }
 
  private:
@@ -94,6 +102,7 @@ void saveModel(Model& model, const Request& request, Reply& reply) {
   std::ostream stream(&file);
   if (file.error() == 0) {
     model.module.save(stream, model.extra_files);
+    file.flushToDisk();
   }
   reply.write_error = file.error();
   const std::string problem = model.tags.problem();
