@@ -2,7 +2,12 @@
 if(NOT TARGET torch-compat)
   return()
 endif()
+set(options "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request")
+if(LIBTORCH_NEEDED MATCHES "libtorch_cuda")
+  # The example's find_package(Torch) would demand a matching CUDA toolkit.
+  list(APPEND options -k "not example")
+endif()
 compat_add_pytest(NAME packaging PATH . LABELS once
-  ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
+  ARGS ${options}
   ENVIRONMENT "COMPAT_CMAKE=${CMAKE_COMMAND}" "CXX=${CMAKE_CXX_COMPILER}")
 set_tests_properties(packaging PROPERTIES FIXTURES_REQUIRED archives)

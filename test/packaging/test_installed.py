@@ -3,9 +3,6 @@
 import json
 import os
 import shutil
-from pathlib import Path
-
-REPO = Path(__file__).parents[2]
 
 
 def test_has_the_docs_and_shadows_no_library(prefix):
@@ -19,13 +16,13 @@ def test_command_checks_and_converts(run, prefix, model, tmp_path):
     assert "torchscript" in json.loads(run(command, "check", model, "--json")).values()
     run(command, "convert", model, "-o", converted)
     output = run(command, "run", converted, "--input", "1x3x224x224", LIBTORCH_COMPAT="off")
-    assert "1x14" in output
+    assert "[1, 14]" in output
 
 
 def test_command_installs_and_uninstalls(run, prefix, libtorch, tmp_path):
     folder = tmp_path / "libtorch/lib"
     folder.mkdir(parents=True)
-    stock = next(libtorch.glob("lib/**/libtorch.so"))
+    stock = [*libtorch.glob("lib/libtorch.so"), *libtorch.glob("lib/*-linux-gnu/libtorch.so")][0]
     for file in stock.parent.glob("libtorch*.so*"):
         if file.name.startswith("libtorch.so"):
             shutil.copy(file, folder, follow_symlinks=False)
@@ -45,11 +42,18 @@ def test_patches_are_found(run, prefix, libtorch_of):
 
 
 def test_example_with_find_package(configure, check_example, prefix, libtorch):
-    configure(prefix / "share/doc/libtorch-compat/examples/classify", [libtorch, prefix])
+    # find_package(Torch) of some conda builds looks for the environment's protobuf.
+    environment = [folder for folder in libtorch.parents if (folder / "conda-meta").is_dir()]
+    example = prefix / "share/doc/libtorch-compat/examples/classify"
+    configure(example, [libtorch, prefix, *environment])
     check_example()
 
 
-def test_find_package_refuses_another_libtorch(configure, prefix, libtorch_of):
+def test_find_package_refuses_another_libtorch(configure, prefix, libtorch_of, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\n"
+        "find_package(libtorch_compat REQUIRED)\n"
+    )
     other = libtorch_of("1.7" if os.environ["COMPAT_RUNTIME"] == "1.9" else "1.9")
-    output = configure(REPO / "examples/classify", [other, prefix], status=1)
+    output = configure(tmp_path, [other, prefix], status=1)
     assert "holds another build" in output

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -37,8 +38,19 @@ def test_searches_no_folder_of_the_toolchain(run, prefix, binary):
     assert "gcc7" not in run("readelf", "--dynamic", prefix / binary)
 
 
-def test_command_starts_on_glibc_2_17(run, prefix):
-    toolchain = Path(run(REPO / "tools/setup-env", "gcc7").strip()) / "x86_64-conda-linux-gnu"
-    glibc = toolchain / "sysroot/lib64"
-    loader = [glibc / "ld-2.17.so", "--library-path", f"{glibc}:{toolchain}/lib"]
-    assert "convert" in run(*loader, prefix / "bin/torch-compat", "--help")
+def test_runs_a_model_on_glibc_2_17(run, prefix, model, tmp_path, monkeypatch):
+    toolchain = Path(run(REPO / "tools/setup-env", "gcc7").strip())
+    glibc = toolchain / "x86_64-conda-linux-gnu/sysroot/lib64"
+    # That loader mishandles a position-independent program given as its argument, so
+    # the programs are made to name it.
+    usual = b"/lib64/ld-linux-x86-64.so.2"
+    copy = shutil.copytree(prefix, tmp_path / "copy")
+    for program in (copy / "bin/torch-compat", copy / "lib/torch-compat/worker"):
+        content = program.read_bytes()
+        assert usual in content
+        program.write_bytes(content.replace(usual, b"./loader".ljust(len(usual), b"\0"), 1))
+    (tmp_path / "loader").symlink_to(glibc / "ld-2.17.so")
+    monkeypatch.chdir(tmp_path)
+
+    command = [copy / "bin/torch-compat", "run", model, "--input", "1x3x224x224"]
+    assert "[1, 14]" in run(*command, LD_LIBRARY_PATH=f"{glibc}:{toolchain}/lib")
