@@ -26,7 +26,7 @@ constexpr char kBackupSuffix[] = ".backup";
 // The name by which programs ask for libtorch.so or libtorch_cpu.so.
 std::string loadedName(const std::string& folder, const std::string& stem) {
   for (const std::string& path : matching(folder, stem + ".so*")) {
-    const std::string soname = ElfFile(path).soname();
+    std::string soname = ElfFile(path).soname();
     if (startsWith(soname, stem + ".so") && exists(folder + "/" + soname)) {
       return soname;
     }
@@ -46,7 +46,7 @@ std::string searchBelow(const std::string& path) {
         "lib64/"}) {
     for (const std::string& library :
          matching(path, std::string(below) + "libtorch{,_cpu}.so*")) {
-      const std::string folder = realPath(folderOf(library));
+      std::string folder = realPath(folderOf(library));
       // Debian's Python package has only links for the linker to follow.
       const std::string soname = ElfFile(library).soname();
       if (!exists(folder + "/" + soname)) {
