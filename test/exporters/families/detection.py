@@ -56,7 +56,9 @@ def detector(model: nn.Module, heads: Dict[nn.Module, float]) -> Example:
     balance(model, lambda: model([first]), heads)
 
     def finds_objects(results: List[Any]) -> bool:
-        return all(len(found["boxes"]) >= 2 for _, batch in results for found in batch)
+        # The order of tied scores is unspecified.
+        scores = [found["scores"] for _, batch in results for found in batch]
+        return all(len(each) >= 2 and each.diff().max() < -1e-5 for each in scores)
 
     traceable = example(OneImage(model), first, second)
     return example(model, [first], [second, third], accept=finds_objects, traceable=traceable)
@@ -108,4 +110,5 @@ def ssd() -> Example:
     model = detection.ssd.SSD(
         backbone, anchors, (64, 64), CLASSES, detections_per_img=8, topk_candidates=20
     )
-    return detector(model, dict.fromkeys(model.head.classification_head.module_list, 1.0))
+    # The last two levels have too few places to measure a spread on.
+    return detector(model, dict.fromkeys(model.head.classification_head.module_list[:3], 1.0))
