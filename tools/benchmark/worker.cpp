@@ -31,7 +31,10 @@ torch::jit::Module load(const std::string& path) {
 
 std::vector<c10::IValue> readInput(const std::string& input) {
   if (input.find('/') != std::string::npos) {
-    return suite::readRecording(input, at::kCPU, at::kFloat).runs.at(0).at(0).arguments;
+    return suite::readRecording(input, at::kCPU, at::kFloat)
+        .runs.at(0)
+        .at(0)
+        .arguments;
   }
   std::vector<int64_t> shape;
   std::istringstream in(input);
@@ -72,6 +75,7 @@ int main(int argc, char** argv) {
     } else {
       module.forward(input);
     }
-    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC << std::endl;
+    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC
+              << std::endl;
   }
 }

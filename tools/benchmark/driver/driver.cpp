@@ -32,7 +32,8 @@ class Process {
   explicit Process(const std::string& command) : command_(command) {
     int requests[2];
     int answers[2];
-    if (pipe2(requests, O_CLOEXEC) != 0 || pipe2(answers, O_CLOEXEC) != 0 || (id_ = fork()) < 0) {
+    if (pipe2(requests, O_CLOEXEC) != 0 || pipe2(answers, O_CLOEXEC) != 0 ||
+        (id_ = fork()) < 0) {
       throw std::runtime_error("cannot start " + command);
     }
     if (id_ == 0) {
@@ -56,7 +57,8 @@ class Process {
 
   double ask(const std::string& request) {
     double seconds = 0;
-    if (dprintf(requests_, "%s\n", request.c_str()) < 0 || std::fscanf(answers_, "%lf", &seconds) != 1) {
+    if (dprintf(requests_, "%s\n", request.c_str()) < 0 ||
+        std::fscanf(answers_, "%lf", &seconds) != 1) {
       throw std::runtime_error("no answer from " + command_);
     }
     return seconds;
@@ -91,9 +93,13 @@ class Process {
 };
 
 // Each call takes one sample, in milliseconds or mebibytes.
-std::function<double()> sampler(const std::string& measure, const std::string& command) {
+std::function<double()> sampler(
+    const std::string& measure,
+    const std::string& command) {
   if (measure == "memory") {
-    return [=] { return static_cast<double>(Process(command).finish().ru_maxrss) / 1024; };
+    return [=] {
+      return static_cast<double>(Process(command).finish().ru_maxrss) / 1024;
+    };
   }
   if (measure == "process") {
     return [=] {

@@ -14,12 +14,9 @@ namespace jit {
 namespace compat {
 namespace {
 
-using Unit = std::shared_ptr<CompilationUnit>;
 using Device = c10::optional<c10::Device>;
 
 Module (*stock_load_adapter)(AdapterPointer, Device, ExtraFilesMap&);
-Module (*stock_import_stream)(Unit, std::istream&, Device, ExtraFilesMap&);
-Module (*stock_import_path)(Unit, const std::string&, Device, ExtraFilesMap&);
 
 template <typename Load, typename Identify>
 Module loadOrIdentify(const Load& load, const Identify& identify_file) {
@@ -54,36 +51,56 @@ Module loadAdapter(
       [&] { return identity; });
 }
 
-Module importStream(
-    Unit unit,
-    std::istream& in,
-    Device device,
-    ExtraFilesMap& extra_files) {
-  const bool readable = in.good();
-  return loadOrIdentify(
-      [&] {
-        return stock_import_stream(std::move(unit), in, device, extra_files);
-      },
-      [&]() -> c10::optional<Identity> {
-        if (!readable) {
-          return c10::nullopt;
-        }
-        in.clear();
-        return identify(bytesOf(caffe2::serialize::IStreamAdapter(&in)));
-      });
-}
+// 1.12 looks in `load`. 1.13 looks in `import_ir_module`, which takes a
+// compilation unit first.
+template <typename... Unit>
+struct Entry {
+  template <typename Input>
+  static auto& stock() {
+    static Module (*function)(Unit..., Input, Device, ExtraFilesMap&);
+    return function;
+  }
 
-Module importPath(
-    Unit unit,
-    const std::string& path,
-    Device device,
-    ExtraFilesMap& extra_files) {
-  return loadOrIdentify(
-      [&] {
-        return stock_import_path(std::move(unit), path, device, extra_files);
-      },
-      [&] { return identifyPath(path); });
-}
+  static Module fromStream(
+      Unit... unit,
+      std::istream& in,
+      Device device,
+      ExtraFilesMap& extra_files) {
+    const bool readable = in.good();
+    return loadOrIdentify(
+        [&] {
+          return stock<std::istream&>()(unit..., in, device, extra_files);
+        },
+        [&]() -> c10::optional<Identity> {
+          if (!readable) {
+            return c10::nullopt;
+          }
+          in.clear();
+          return identify(bytesOf(caffe2::serialize::IStreamAdapter(&in)));
+        });
+  }
+
+  static Module fromPath(
+      Unit... unit,
+      const std::string& path,
+      Device device,
+      ExtraFilesMap& extra_files) {
+    return loadOrIdentify(
+        [&] {
+          return stock<const std::string&>()(
+              unit..., path, device, extra_files);
+        },
+        [&] { return identifyPath(path); });
+  }
+
+  static void add(
+      const char* stream_name,
+      const char* path_name,
+      std::vector<Seam>& seams) {
+    seams.push_back(seam(stream_name, fromStream, stock<std::istream&>()));
+    seams.push_back(seam(path_name, fromPath, stock<const std::string&>()));
+  }
+};
 
 // Each name goes as far as the extra files, which tell it from its overloads.
 constexpr const char* kLoadAdapter = runtimeBefore(8)
@@ -93,6 +110,12 @@ constexpr const char* kLoadAdapter = runtimeBefore(8)
     : "_ZN5torch3jit4loadESt10shared_"
       "ptrIN6caffe29serialize20ReadAdapterInterfaceEEN3c108optionalINS6_"
       "6DeviceEEER";
+constexpr const char* kLoadStream =
+    "_ZN5torch3jit4loadERSiN3c108optionalINS2_6DeviceEEER";
+constexpr const char* kLoadPath = _GLIBCXX_USE_CXX11_ABI
+    ? "_ZN5torch3jit4loadERKNSt7__cxx1112basic_stringIcSt11char_"
+      "traitsIcESaIcEEEN3c108optionalINS9_6DeviceEEER"
+    : "_ZN5torch3jit4loadERKSsN3c108optionalINS3_6DeviceEEER";
 constexpr const char* kImportStream =
     "_ZN5torch3jit16import_ir_moduleESt10shared_ptrINS0_"
     "15CompilationUnitEERSiN3c108optionalINS5_6DeviceEEER";
@@ -107,9 +130,11 @@ constexpr const char* kImportPath = _GLIBCXX_USE_CXX11_ABI
 
 void addLoadSeams(std::vector<Seam>& seams) {
   seams.push_back(seam(kLoadAdapter, loadAdapter, stock_load_adapter));
-  if (!runtimeBefore(12)) {
-    seams.push_back(seam(kImportStream, importStream, stock_import_stream));
-    seams.push_back(seam(kImportPath, importPath, stock_import_path));
+  if (kRuntime == Release{1, 12}) {
+    Entry<>::add(kLoadStream, kLoadPath, seams);
+  } else if (kRuntime == Release{1, 13}) {
+    Entry<std::shared_ptr<CompilationUnit>>::add(
+        kImportStream, kImportPath, seams);
   }
 }
 

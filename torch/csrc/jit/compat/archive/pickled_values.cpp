@@ -69,8 +69,7 @@ void makeBoolKeysInts(const IValue& value, size_t depth = 0) {
     auto dict = value.toGenericDict();
     for (const auto& entry : dict.copy()) {
       makeBoolKeysInts(entry.value(), depth + 1);
-      if (entry.key().isBool()) {
-        dict.erase(entry.key());
+      if (entry.key().isBool() && dict.erase(entry.key()) > 0) {
         dict.insert(IValue(int64_t{entry.key().toBool()}), entry.value());
       }
     }

@@ -11,7 +11,6 @@ namespace compat {
 namespace {
 
 constexpr Release kEnumsSince = {1, 7};
-constexpr Release kImpossibleCastsSince = {1, 7};
 constexpr Release kHooksSince = {1, 8};
 constexpr Release kComplexSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
@@ -77,10 +76,8 @@ class Rewriter {
         sets_state_ = set_state_classes_.count(statement_.line()) > 0;
         none_attributes_.clear();
       }
-      if (runtime_ < kImpossibleCastsSince) {
-        hideCastOperands();
-      }
       if (runtime_ < kUnionsSince) {
+        hideCastOperands();
         rewriteAnnotations();
       }
       if (runtime_ < kComplexSince && !rewriteDeclaration()) {
@@ -166,8 +163,8 @@ class Rewriter {
     return first;
   }
 
-  // Once a function that takes a Union is inlined, the branch for a Tensor may
-  // be seen to cast an int, and alias analysis fails an assertion.
+  // Once a function that takes a Union is inlined, the branch for an int may be
+  // seen to cast a Tensor, and alias analysis fails an assertion.
   void hideCastOperands() {
     const size_t count = tokens().size();
     if (statement_.is(0, "def")) {
@@ -177,8 +174,8 @@ class Rewriter {
       const size_t comma =
           statement_.is(i, "unchecked_cast") ? findBeside(i + 2, ",") : count;
       if (statement_.is(comma, ",") && statement_.is(comma + 2, ")")) {
-        replace(comma, comma, ", torch.append(annotate(List[Any], []),");
-        replace(comma + 2, comma + 2, ")[0])");
+        replace(comma, comma, ", torch.pop(annotate(List[Any], [");
+        replace(comma + 2, comma + 2, "])))");
       }
     }
   }
@@ -204,9 +201,9 @@ class Rewriter {
     // not by the annotation, and where branches meet an int and a str have none
     // in common. A cast would be optimised away; a trip through a list is not.
     if (find(2, equals, "Union") < equals) {
-      replace(1, 1, "= torch.append(annotate(List[");
-      replace(equals, equals, "], []),");
-      insertAfter(count - 1, ")[0]");
+      replace(1, 1, "= torch.pop(annotate(List[");
+      replace(equals, equals, "], [");
+      insertAfter(count - 1, "]))");
     }
   }
 

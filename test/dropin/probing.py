@@ -1,0 +1,71 @@
+"""Runs probe.cpp and judges what it prints."""
+
+import json
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+RUNTIME = tuple(int(part) for part in os.environ["COMPAT_RUNTIME"].split("."))
+DROPIN = Path(os.environ["COMPAT_DROPIN"])
+STOCK = Path(os.environ["COMPAT_STOCK"])
+SWAPPED = Path(os.environ["COMPAT_BUILD_DIR"], "swapped/run")
+
+
+class Probe:
+    def __init__(self, *steps, swapped=True, **environment):
+        command = [SWAPPED] * swapped + [os.environ["COMPAT_PROBE"], *steps]
+        environment = {**os.environ, "OMP_NUM_THREADS": "1", **environment}
+        done = subprocess.run(
+            list(map(str, command)), env=environment, capture_output=True, timeout=300
+        )
+        self.status = done.returncode
+        self.stderr = done.stderr.decode(errors="replace")
+        lines = done.stdout.decode(errors="replace").split("\n")
+        self.outcomes = [json.loads(line) for line in lines if line]
+        self.our_lines = [line for line in self.stderr.splitlines() if "libtorch-compat: " in line]
+
+    @property
+    def only(self):
+        assert self.status == 0, self.stderr
+        (outcome,) = self.outcomes
+        return outcome
+
+
+def assert_close(actual, expected):
+    if isinstance(expected, dict):
+        assert (actual["dtype"], actual["shape"]) == (expected["dtype"], expected["shape"])
+        largest = max(map(abs, expected["values"]), default=0)
+        assert actual["values"] == pytest.approx(expected["values"], abs=1e-4 * largest)
+    elif isinstance(expected, list):
+        assert len(actual) == len(expected)
+        for pair in zip(actual, expected):
+            assert_close(*pair)
+    else:
+        assert actual == pytest.approx(expected, rel=1e-4)
+
+
+def assert_right(outcome, model):
+    assert "error" not in outcome, outcome["error"]
+    assert_close(outcome["results"], [json.loads(model.with_suffix(".json").read_text())] * 3)
+
+
+def is_right(probe, model):
+    try:
+        assert_right(probe.only, model)
+    except AssertionError:
+        return False
+    return True
+
+
+def rezip(source, target, change, root="model/"):
+    """Copies an archive after `change` has edited its dictionary of records."""
+    with zipfile.ZipFile(source) as archive:
+        records = {name.split("/", 1)[1]: archive.read(name) for name in archive.namelist()}
+    change(records)
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in records.items():
+            archive.writestr(root + name, data)
+    return target

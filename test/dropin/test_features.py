@@ -1,0 +1,72 @@
+"""The language and the backports, against the exporter's results."""
+
+import pytest
+from probing import RUNTIME, Probe, assert_right, is_right
+
+# The last release whose stock library cannot run each model.
+NEEDED_UP_TO = {
+    "Nones": (1, 8),
+    "Slices": (1, 8),
+    "Unions": (1, 9),
+    "AnnotatedLiterals": (1, 9),
+    "BoolKeys": (1, 6),
+    "TensorOrInt": (1, 9),
+    "EmptyTuple": (1, 8),
+    "Enums": (1, 6),
+    "WithNoGrad": (1, 8),
+    "SetState": (1, 8),
+    "ForwardHooks": (1, 7),
+    "Accents": (1, 6),
+    "StringLists": (1, 13),
+    "ListBuiltins": (1, 11),
+    "UnreachedComplex": (1, 8),
+    "UnreachedOperators": (1, 13),
+    "Attention": (1, 13),
+    "LongAttention": (1, 13),
+    "FusedEncoder": (1, 13),
+    "Padding": (1, 13),
+    "Resampling": (1, 10),
+    "NamedPadding": (1, 8),
+    "Detection": (1, 13),
+    "Gradients": (1, 13),
+}
+
+
+@pytest.mark.parametrize("name", NEEDED_UP_TO)
+def test_gives_the_exporters_result(models, name):
+    model = models / f"{name}.pt"
+    # With autograd on, the optimiser of 1.6 takes minutes over a graph this large.
+    options = ["--no-grad"] if name == "FusedEncoder" else []
+    assert_right(Probe(*options, model).only, model)
+
+
+@pytest.mark.parametrize("name", [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME])
+def test_fails_on_stock(models, name):
+    model = models / f"{name}.pt"
+    assert not is_right(Probe(model, swapped=False), model)
+
+
+def test_one_warning_lists_all_operators_without_a_backport(models):
+    model = models / "UnreachedOperators.pt"
+    (warning,) = Probe(model, model).our_lines
+    assert "aten::_int_mm, aten::_weight_int8pack_mm" in warning
+
+
+def test_an_operator_without_a_backport_raises_when_reached(models):
+    outcome = Probe(models / "ReachedOperator.pt").only
+    assert outcome["stage"] == "run"
+    assert "has no aten::_int_mm" in outcome["error"]
+
+
+def test_an_exception_keeps_its_class_and_message(models):
+    outcome = Probe(models / "RaisesValueError.pt").only
+    assert outcome["stage"] == "run"
+    assert "ValueError: cannot take 3 dimensions" in outcome["error"]
+
+
+def test_a_custom_operator_asks_for_its_library_at_the_users_line(models):
+    outcome = Probe(models / "NeedsLibrary.pt").only
+    assert outcome["stage"] == "load"
+    assert "elsewhere::twice comes from an operator library" in outcome["error"]
+    # 1.12 shows the Python source of no load error, with or without the drop-in.
+    assert ("the line that needs a library" in outcome["error"]) == (RUNTIME != (1, 12))
