@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import checks
@@ -16,6 +18,7 @@ from running import CACHE, HERE, Results, Runtime, exported, reexported
 
 # The least share of matches, in per cent.
 TARGETS = {"1.6": 80, "1.8": 88, "1.10": 92, "1.13": 98}
+JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or os.cpu_count() or 1)
 PAGE = HERE.parents[1] / "docs/operators.md"
 
 
@@ -60,16 +63,25 @@ def replay_only(runtimes: list[Runtime], pattern: str) -> list[str]:
     return problems
 
 
+def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
+    say(f"{runtime.release}: replaying all samples")
+    results = runtime.replay(cases)
+    kept = CACHE / f"conformance/results-{runtime.release}.json"
+    kept.write_text(json.dumps(results, indent=0))
+    say(f"{runtime.release}: each verdict is in {kept}")
+    found = checks.wrong_or_crashed(results) + checks.broken_backports(results)
+    found += missed_target(runtime.release, results) + other_directions(runtime, results)
+    return results, [f"{runtime.release}: {line}" for line in found]
+
+
 def replay_all(runtimes: list[Runtime]) -> list[str]:
     cases = exported(everything=True)
     by_runtime, problems = {}, []
-    for runtime in runtimes:
-        say(f"{runtime.release}: replaying all samples")
-        results = by_runtime[runtime.release] = runtime.replay(cases)
-        (CACHE / f"conformance/results-{runtime.release}.json").write_text(json.dumps(results))
-        found = checks.wrong_or_crashed(results) + checks.broken_backports(results)
-        found += missed_target(runtime.release, results) + other_directions(runtime, results)
-        problems += [f"{runtime.release}: {line}" for line in found]
+    with ThreadPoolExecutor(JOBS) as pool:
+        outcomes = pool.map(lambda runtime: examine(runtime, cases), runtimes)
+        for runtime, (results, found) in zip(runtimes, outcomes):
+            by_runtime[runtime.release] = results
+            problems += found
     print(report.totals({release: report.of_opinfo(r) for release, r in by_runtime.items()}))
     if set(TARGETS) <= set(by_runtime):
         problems += checks.unused_backports(by_runtime.values())
