@@ -29,8 +29,8 @@ std::string describeStock(const Diagnosis& diagnosis) {
         ? "loads, but can give wrong results"
         : "loads";
   }
-  const std::string first_line = split(stock.error, '\n')[0];
-  return "does not load: " + first_line.substr(0, 200);
+  const std::string line = split(stock.error, '\n')[0].substr(0, 200);
+  return "does not load: " + line.substr(0, line.find_last_not_of(':') + 1);
 }
 
 std::string describeVerdict(const Diagnosis& diagnosis) {
