@@ -4,7 +4,7 @@ import random
 import zipfile
 
 import pytest
-from probing import Probe, assert_right, rezip
+from probing import RUNTIME, Probe, assert_right, rezip
 
 ROUTES = ["path", "stream", "buffer"]
 
@@ -17,7 +17,8 @@ def model(models):
 def refusal(path, via="path"):
     outcome = Probe("--via", via, path).only
     assert (outcome["stage"], outcome["c10"]) == ("load", True), outcome
-    return outcome["error"]
+    # The path holds the test's name.
+    return outcome["error"].replace(str(path), "")
 
 
 @pytest.mark.parametrize("via", ROUTES)
@@ -88,19 +89,20 @@ def test_damaged_debug_records_never_abort(models, tmp_path, name, words):
     assert [words in outcome["error"] for outcome in probe.outcomes] == [True] * 60
 
 
+FOREIGN_FILES = {
+    "empty": b"",
+    "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n",
+    "HTML": b"<!DOCTYPE html>\n<html><title>404</title></html>\n",
+}
+# 1.13 has a loader of its own for flatbuffers.
+if RUNTIME < (1, 13):
+    FOREIGN_FILES["lite-interpreter"] = b"\x28\x00\x00\x00PTMF" + bytes(64)
+
+
 @pytest.mark.parametrize("via", ROUTES)
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (b"", "empty"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS"),
-        (b"<!DOCTYPE html>\n<html><title>404</title></html>\n", "HTML"),
-        (b"\x28\x00\x00\x00PTMF" + bytes(64), "lite-interpreter"),
-    ],
-    ids=["empty", "lfs", "html", "flatbuffer"],
-)
-def test_names_a_file_that_is_no_archive(tmp_path, content, words, via):
-    (tmp_path / "m.pt").write_bytes(content)
+@pytest.mark.parametrize("words", FOREIGN_FILES)
+def test_names_a_file_that_is_no_archive(tmp_path, words, via):
+    (tmp_path / "m.pt").write_bytes(FOREIGN_FILES[words])
     assert words in refusal(tmp_path / "m.pt", via)
 
 

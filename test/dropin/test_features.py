@@ -1,5 +1,7 @@
 """The language and the backports, against the exporter's results."""
 
+from pathlib import Path
+
 import pytest
 from probing import RUNTIME, Probe, assert_right, is_right
 
@@ -68,5 +70,6 @@ def test_a_custom_operator_asks_for_its_library_at_the_users_line(models):
     outcome = Probe(models / "NeedsLibrary.pt").only
     assert outcome["stage"] == "load"
     assert "elsewhere::twice comes from an operator library" in outcome["error"]
-    # 1.12 shows the Python source of no load error, with or without the drop-in.
-    assert ("the line that needs a library" in outcome["error"]) == (RUNTIME != (1, 12))
+    source = Path(__file__).with_name("language_models.py").read_text().splitlines()
+    (line,) = [i for i, text in enumerate(source, 1) if "the line that needs a library" in text]
+    assert f"language_models.py:{line}:" in outcome["error"]

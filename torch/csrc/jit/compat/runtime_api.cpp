@@ -38,33 +38,6 @@ std::string tailOf(const SourceRange& range, size_t count) {
 #endif
 }
 
-// Runtimes before 1.11 export no way to ask for the exporter's source but to
-// have it printed. It comes first, as `File "net.py", line 3` for a scripted
-// model, or as a stack of `net.py(3): forward` for a traced one.
-std::string exporterPlace(const SourceRange& range) {
-  const std::string printed = range.str();
-  const size_t end = printed.find("Serialized ");
-  if (end == std::string::npos) {
-    return "";
-  }
-  const std::string first =
-      printed.substr(0, std::min(end, printed.find('\n')));
-  const size_t file = first.find("File \"");
-  const size_t line = first.rfind("\", line ");
-  if (file != std::string::npos && line != std::string::npos &&
-      file + 6 <= line) {
-    return first.substr(file + 6, line - file - 6) + ":" +
-        std::to_string(std::strtoull(first.c_str() + line + 8, nullptr, 10));
-  }
-  const size_t close = first.rfind("): ");
-  const size_t open = first.rfind('(', close);
-  if (close != std::string::npos && open != std::string::npos) {
-    return first.substr(0, open) + ":" +
-        first.substr(open + 1, close - open - 1);
-  }
-  return "";
-}
-
 } // namespace
 
 ByteSource bytesOf(const caffe2::serialize::ReadAdapterInterface& adapter) {
@@ -114,6 +87,33 @@ Function& compileFunction(
 std::shared_ptr<Origin> originOf(const SourceRange& range) {
   return range.source() ? Origin::ofText(tailOf(range, Origin::kTagSize))
                         : nullptr;
+}
+
+// Old runtimes export no way to ask for the exporter's source but to
+// have it printed. It comes first, as `File "net.py", line 3` for a scripted
+// model, or as a stack of `net.py(3): forward` for a traced one.
+std::string exporterPlace(const SourceRange& range) {
+  const std::string printed = range.str();
+  const size_t end = printed.find("Serialized ");
+  if (end == std::string::npos) {
+    return "";
+  }
+  const std::string first =
+      printed.substr(0, std::min(end, printed.find('\n')));
+  const size_t file = first.find("File \"");
+  const size_t line = first.rfind("\", line ");
+  if (file != std::string::npos && line != std::string::npos &&
+      file + 6 <= line) {
+    return first.substr(file + 6, line - file - 6) + ":" +
+        std::to_string(std::strtoull(first.c_str() + line + 8, nullptr, 10));
+  }
+  const size_t close = first.rfind("): ");
+  const size_t open = first.rfind('(', close);
+  if (close != std::string::npos && open != std::string::npos) {
+    return first.substr(0, open) + ":" +
+        first.substr(open + 1, close - open - 1);
+  }
+  return "";
 }
 
 void note(

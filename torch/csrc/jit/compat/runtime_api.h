@@ -55,6 +55,9 @@ Function& compileFunction(
 // Null for code that is neither an archive being loaded nor a backport.
 std::shared_ptr<Origin> originOf(const SourceRange& range);
 
+// Such as "net.py:40", in the Python that was exported. Empty if unknown.
+std::string exporterPlace(const SourceRange& range);
+
 // Adds a finding, with its places.
 void note(
     Origin& origin,

@@ -227,7 +227,7 @@ std::string Archive::translateCode(const std::string& name) {
         name + ":" + std::to_string(change.line));
   }
   edits_[name + kDebugSuffix] = std::move(result.edits);
-  return result.text + origin_->tag();
+  return std::move(result.text) + origin_->tag();
 }
 
 // Records in the runtime's own format pass through here as well: damage in them

@@ -8,9 +8,9 @@
 #include <torch/csrc/jit/compat/source/rewrite.h>
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 
 namespace torch {
 namespace jit {
@@ -59,8 +59,8 @@ class Archive {
   std::shared_ptr<Origin> origin_;
   bool declarations_read_ = false;
   Declarations declarations_;
-  std::map<std::string, std::string> code_read_ahead_;
-  std::map<std::string, std::vector<TextEdit>> edits_;
+  std::unordered_map<std::string, std::string> code_read_ahead_;
+  std::unordered_map<std::string, std::vector<TextEdit>> edits_;
 };
 
 } // namespace compat

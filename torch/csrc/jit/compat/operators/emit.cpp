@@ -225,13 +225,16 @@ Value* emitCall(
       return graph.insertNode(graph.createUninitialized(TensorType::get()))
           ->output();
     }
-    // Stock's words come first, for those who search for them.
+    // Stock's words come first, for those who search for them. From 1.12 on, an
+    // ErrorReport does not show the exporter's source by itself.
+    const std::string place = exporterPlace(loc);
     throw ErrorReport(loc) << (getAllOperatorsFor(name).empty()
                                    ? "Unknown builtin op: " + call.op
                                    : "Arguments for call are not valid")
                            << ".\n"
                            << kMessagePrefix << refusal.detail
-                           << "\nThe call is";
+                           << "\nThe call is"
+                           << (place.empty() ? "" : " at " + place);
   }
 }
 

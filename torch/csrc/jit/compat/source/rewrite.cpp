@@ -64,6 +64,10 @@ class Rewriter {
         runtime_(runtime),
         declared_(declarations),
         statement_(source) {
+    // Most records need none of this, and their tokens are not looked at.
+    has_unions_ = runtime < kUnionsSince &&
+        (contains(source, "Union[") || contains(source, "Optional[List[") ||
+         contains(source, "Optional[Dict["));
     if (runtime < kNoneStateSince) {
       set_state_classes_ = classesWithSetState(source);
     }
@@ -76,7 +80,7 @@ class Rewriter {
         sets_state_ = set_state_classes_.count(statement_.line()) > 0;
         none_attributes_.clear();
       }
-      if (runtime_ < kUnionsSince) {
+      if (has_unions_) {
         hideCastOperands();
         rewriteAnnotations();
       }
@@ -234,9 +238,9 @@ class Rewriter {
 
   void rewriteToken(size_t i) {
     const Token& token = tokens()[i];
-    const bool number = token.kind == Token::Kind::Number ||
-        statement_.is(i, "infj") || statement_.is(i, "nanj");
-    if (number && source_[token.offset + token.size - 1] == 'j') {
+    if (source_[token.offset + token.size - 1] == 'j' &&
+        (token.kind == Token::Kind::Number || statement_.is(i, "infj") ||
+         statement_.is(i, "nanj"))) {
       // An operator that the runtime lacks, and so a raise at this place.
       replace(
           i,
@@ -292,6 +296,7 @@ class Rewriter {
   std::set<size_t> set_state_classes_;
   bool in_enum_ = false;
   bool sets_state_ = false;
+  bool has_unions_ = false;
   bool takes_union_ = false;
   std::set<std::string> none_attributes_;
   std::map<size_t, Replacement> replacements_;
