@@ -102,6 +102,15 @@ class NamedPadding(nn.Module):
         ]
 
 
+class Einsum(nn.Module):
+    def forward(self, x: Tensor):
+        return [
+            torch.einsum("B I z, B J z -> B J I", [x, x * x]),
+            torch.einsum("bZz,Az", [x, x[0, :2]]),
+            torch.einsum("...Ia,...Ja", [x, x[:, :2]]),
+        ]
+
+
 class Detection(nn.Module):
     def forward(self, x: Tensor):
         corners = (noise(x, [300, 2]) * 12 + 8).round()
