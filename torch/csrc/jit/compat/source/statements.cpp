@@ -158,13 +158,13 @@ bool Statement::is(size_t index, const char* word) const {
       source_.compare(tokens_[index].offset, tokens_[index].size, word) == 0;
 }
 
+std::string Statement::text(size_t first, size_t last) const {
+  const size_t start = tokens_[first].offset;
+  return source_.substr(start, tokens_[last].end() - start);
+}
+
 std::string Statement::textFrom(size_t index) const {
-  if (index >= tokens_.size()) {
-    return "";
-  }
-  const size_t start = tokens_[index].offset;
-  return source_.substr(
-      start, tokens_.back().offset + tokens_.back().size - start);
+  return index < tokens_.size() ? text(index, tokens_.size() - 1) : "";
 }
 
 } // namespace compat

@@ -19,6 +19,10 @@ struct Token {
   uint32_t depth; // Of brackets. A bracket lies outside itself.
   size_t offset;
   size_t size;
+
+  size_t end() const {
+    return offset + size;
+  }
 };
 
 // A logical line: brackets continue it over line ends.
@@ -43,8 +47,17 @@ class Statement {
   std::string text(size_t index) const;
   bool is(size_t index, const char* word) const;
 
-  // The source from that token to the end of the statement.
+  // The source from the first token to the last, or to the statement's end.
+  std::string text(size_t first, size_t last) const;
   std::string textFrom(size_t index) const;
+
+  char lastCharacter(size_t index) const {
+    return source_[tokens_[index].end() - 1];
+  }
+
+  const std::string& source() const {
+    return source_;
+  }
 
  private:
   char peek(size_t ahead = 0) const;
