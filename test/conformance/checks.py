@@ -34,20 +34,19 @@ def broken_backports(results: Results) -> list[str]:
 
 
 def unused_backports(all_results: Iterable[Results]) -> list[str]:
-    """Functions that no matching case has reached, on any of the runtimes."""
-    used = {
-        function
+    """Functions none of whose operators was replaced in a matching case, on any runtime."""
+    replaced = {
+        operator
         for results in all_results
         for result in results.values()
         if result["verdict"] == "match"
-        for function in re.findall(r"by the backport (\w+)", " ".join(result["log"]))
+        for line in result["log"]
+        for operator in re.findall(r"(\w+::\w+) at .* by the backport", line)
     }
-    unused = {
-        f"{use.file}: {use.function} has no case"
-        for use in read_uses()
-        if use.function and use.function not in used and use.file not in TESTED_BY_MODELS
-    }
-    return sorted(unused)
+    uses = [use for use in read_uses() if use.function and use.file not in TESTED_BY_MODELS]
+    used = {use.function for use in uses if use.operator in replaced}
+    unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used}
+    return [f"{name} was never reached" for name in sorted(unused)]
 
 
 def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
