@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import io
 import itertools
 import math
 import re
 import warnings
+import zipfile
 from pathlib import Path
+from typing import Any, Callable
 
 import torch
-from cases import write_group
-from recording import Recorder
-from tensors import pack_view
+from cases import Array, Program, write_group
+from recording import Recorder, record
+from tensors import pack_view, unpack
+
+NAMES = {"torch": torch, "F": torch.nn.functional, "ValueError": ValueError}
 
 torch.manual_seed(0)
 TENSORS = {
@@ -105,39 +110,72 @@ MIXED_OPERANDS = [
 ]
 
 
-def add(recorder: Recorder, name: str, line: str) -> None:
+def function_of(line: str) -> tuple[str, list[Array]]:
+    """The source of `forward`, and its inputs."""
     used = [tensor for tensor in TENSORS if re.search(rf"(?<![\w.]){tensor}\b", line)]
-    body = "    " + line.replace("; > ", "\n        ").replace("; ", "\n    ") + "\n"
+    body = line.replace("; > ", "\n        ").replace("; ", "\n    ")
+    source = f"def forward({', '.join(used)}):\n    {body}\n"
+    return source, [pack_view(TENSORS[tensor]) for tensor in used]
+
+
+def scripted(name: str, line: str) -> Program:
+    source, inputs = function_of(line)
     unit = torch.jit.CompilationUnit()
-    names = {"torch": torch, "F": torch.nn.functional, "ValueError": ValueError}
-    unit.define(f"def forward({', '.join(used)}):\n{body}", names.get)
-    recorder.add(unit.forward, name, [pack_view(TENSORS[tensor]) for tensor in used])
+    unit.define(source, NAMES.get)
+    recorder = Recorder()
+    recorder.add(unit.forward, name, inputs)
+    return recorder.programs()[0]
+
+
+class Calling(torch.nn.Module):
+    def __init__(self, callee: Callable[..., Any]) -> None:
+        super().__init__()
+        self.callee = callee
+
+    def forward(self, *inputs: torch.Tensor) -> Any:
+        return self.callee(*inputs)
+
+
+def traced_in_submodule(name: str, line: str) -> Program:
+    source, inputs = function_of(line)
+    scope: dict[str, Any] = dict(NAMES)
+    exec(source, scope)
+    traced = torch.jit.trace(Calling(Calling(scope["forward"])), tuple(map(unpack, inputs)))
+    saved = io.BytesIO()
+    torch.jit.save(traced, saved)
+    # Loading replaces the names, so they are read from the archive's text.
+    with zipfile.ZipFile(saved) as archive:
+        code = b"".join(archive.read(file) for file in archive.namelist() if file.endswith(".py"))
+    operators = sorted({f"aten::{op}" for op in re.findall(r"torch\.(\w+)\(", code.decode())})
+    case = record(torch.jit.load(io.BytesIO(saved.getvalue())), name, inputs)
+    return Program(saved.getvalue(), None, operators, [case])
 
 
 def export_listed(folder: Path) -> None:
     text = Path(__file__).with_name("written_cases.txt").read_text()
     _, *sections = re.split(r"^\[(\w+)\]$", text, flags=re.MULTILINE)
     for title, section in zip(sections[::2], sections[1::2]):
-        recorder = Recorder()
+        export = traced_in_submodule if title == "submodule" else scripted
+        programs = []
         for line in filter(None, section.splitlines()):
             try:
-                add(recorder, f"written.{title}/{line}", line)
+                programs.append(export(f"written.{title}/{line}", line))
             except Exception as error:
                 raise SystemExit(f"The exporter cannot run this case:\n{line}\n{error}") from error
-        write_group(folder, f"written.{title}", recorder.programs())
+        write_group(folder, f"written.{title}", programs)
 
 
 def export_mixed(folder: Path) -> None:
-    recorder = Recorder()
+    programs = []
     for expression, operands in itertools.product(MIXED_EXPRESSIONS, MIXED_OPERANDS):
         line = "return " + expression.format(*operands)
         if "[" in expression and not set(operands) <= set(TENSORS):
             continue
         try:
-            add(recorder, f"written.mixed/{line}", line)
+            programs.append(scripted(f"written.mixed/{line}", line))
         except RuntimeError:
             continue  # Not every operation takes every pair.
-    write_group(folder, "written.mixed", recorder.programs())
+    write_group(folder, "written.mixed", programs)
 
 
 def main() -> None:
