@@ -123,3 +123,15 @@ class FourierMixer(nn.Module):
 
 def fourier_mixer() -> Example:
     return example(FourierMixer(), torch.randn(2, 12, 8), torch.randn(3, 9, 8))
+
+
+class NumpyNames(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        turned = torch.concat([x.swapaxes(0, 1).clip(-1, 1), x.moveaxis(0, 1).arctan()])
+        gated = torch.special.expit(turned).multiply(turned.greater(0).float()).subtract(0.25)
+        return torch.concatenate([torch.linalg.matmul(gated, x.absolute()), gated.negative()], 1)
+
+
+def numpy_names() -> Example:
+    """PyTorch replaces aliases when it compiles, except in the submodules of a traced model."""
+    return example(nn.Sequential(NumpyNames()), torch.randn(3, 4), torch.randn(5, 6))
