@@ -24,15 +24,17 @@ def sign(tree: Path, case: str, route: str) -> str:
     return "†" if status >= 128 else SIGNS.get(status, "?")
 
 
+def total(signs: List[str]) -> str:
+    return "not run" if set(signs) == {"?"} else f"**{signs.count('✓')}**"
+
+
 def rows(trees: Dict[str, Path], cases: List[str]) -> Iterator[List[str]]:
     yield ["Model", "Form", "Exporter", *trees]
     yield ["---"] * (3 + len(trees))
     routes = {"stock": "stock", "drop-in": "with the drop-in", "converted": "converted"}
     for route, title in routes.items():
-        matches = [
-            [sign(tree, case, route) for case in cases].count("✓") for tree in trees.values()
-        ]
-        yield [f"**Of {len(cases)}, {title}**", "", "", *(f"**{count}**" for count in matches)]
+        totals = (total([sign(tree, case, route) for case in cases]) for tree in trees.values())
+        yield [f"**Of {len(cases)}, {title}**", "", "", *totals]
     for case in cases:
         exporter, name = case.split("/")
         cells = ("".join(sign(tree, case, route) for route in routes) for tree in trees.values())
