@@ -48,6 +48,7 @@ target_link_libraries(libtorch_compat_plain_objects PRIVATE
 
 add_library(libtorch_compat_jit_objects OBJECT
   archive/archive.cpp
+  archive/deferred_debug.cpp
   archive/load_seams.cpp
   archive/pickled_values.cpp
   archive/reader_seams.cpp

@@ -36,6 +36,7 @@ __attribute__((constructor)) void activate() {
   std::vector<Seam> seams;
   addLoadSeams(seams);
   addReaderSeams(seams);
+  addDebugSeams(seams);
   addPickleSeams(seams);
   addTypeSeams(seams);
   addOperatorSeams(seams);

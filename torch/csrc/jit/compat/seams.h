@@ -10,6 +10,7 @@ namespace compat {
 
 void addLoadSeams(std::vector<Seam>& seams);
 void addReaderSeams(std::vector<Seam>& seams);
+void addDebugSeams(std::vector<Seam>& seams);
 void addPickleSeams(std::vector<Seam>& seams);
 void addTypeSeams(std::vector<Seam>& seams);
 void addOperatorSeams(std::vector<Seam>& seams);

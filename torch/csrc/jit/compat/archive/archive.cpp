@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/archive/archive.h>
 
+#include <torch/csrc/jit/compat/archive/deferred_debug.h>
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/limits.h>
@@ -242,7 +243,10 @@ std::string Archive::translateDebug(const std::string& name) {
           "Translated, so that errors show the Python source and do not "
           "abort.");
     }
-    return translateDebugRecord(stored.data(), stored.size(), edits_[name]);
+    // Whoever asks for findings wants to hear of damage now.
+    return origin_->wantsPlaces()
+        ? translateDebugRecord(stored.data(), stored.size(), edits_[name])
+        : deferDebugRecord(stored, edits_[name]);
   } catch (const FormatError& error) {
     problem = error.what();
   } catch (const c10::Error&) {

@@ -1,0 +1,19 @@
+#pragma once
+
+// The runtime unpickles a debug record only to format an error, and most are
+// never read. So it gets the stored record in a wrapper, and a seam on its
+// unpickler translates that when the time comes.
+
+#include <torch/csrc/jit/compat/format/debug_records.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+std::string deferDebugRecord(
+    const std::string& stored,
+    const std::vector<TextEdit>& edits);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
