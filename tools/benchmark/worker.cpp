@@ -12,6 +12,7 @@
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <dlfcn.h>
+#include <malloc.h>
 
 #include <ctime>
 #include <fstream>
@@ -67,6 +68,10 @@ int main(int argc, char** argv) {
     module.forward(input);
     return 0;
   }
+  // Whether freed memory goes back to the system differs by chance between two
+  // processes, and the page faults can outweigh a small operator.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   for (std::string request; std::getline(std::cin, request);) {
     torch::jit::Module loaded; // Destroyed after the clock has stopped.
     const std::clock_t start = std::clock();

@@ -41,14 +41,14 @@ Module loadAdapter(
   const ByteSource bytes = bytesOf(*adapter);
   char start[3] = {};
   bytes.read(0, start, 2);
-  const auto identity = std::string(start) == "PK"
+  auto identity = std::string(start) == "PK"
       ? c10::nullopt
       : c10::make_optional(identify(bytes));
   return loadOrIdentify(
       [&] {
         return stock_load_adapter(std::move(adapter), device, extra_files);
       },
-      [&] { return identity; });
+      [&] { return std::move(identity); });
 }
 
 // 1.12 looks in `load`. 1.13 looks in `import_ir_module`, which takes a

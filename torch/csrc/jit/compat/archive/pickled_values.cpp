@@ -128,7 +128,7 @@ IValue readArchive(
         });
   }
   const IValue value = stock_read_archive(
-      name, std::move(resolver), std::move(loader), device, reader);
+      name, std::move(resolver), std::move(loader), std::move(device), reader);
   return archive && name == "constants" ? inlineConstants(value, *archive)
                                         : value;
 }

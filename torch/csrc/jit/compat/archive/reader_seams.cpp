@@ -26,11 +26,13 @@ using Record = std::tuple<at::DataPtr, size_t>;
 static_assert(
     std::is_same<
         decltype(&Reader::getRecord),
-        Record (Reader::*)(const std::string&)>::value &&
-        std::is_same<
-            decltype(&Reader::hasRecord),
-            bool (Reader::*)(const std::string&)>::value,
-    "The seams no longer fit PyTorchStreamReader");
+        Record (Reader::*)(const std::string&)>::value,
+    "The seam no longer fits getRecord");
+static_assert(
+    std::is_same<
+        decltype(&Reader::hasRecord),
+        bool (Reader::*)(const std::string&)>::value,
+    "The seam no longer fits hasRecord");
 
 void (*stock_open_file)(FileAdapter*, const std::string&);
 void (*stock_init)(Reader*);
