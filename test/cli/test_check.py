@@ -66,11 +66,15 @@ def test_every_obstacle_at_once(models):
 
 def test_changed_meaning_is_not_fine_on_stock(models):
     report = check_json(models / "FloorDivide.pt")
-    actions = {obstacle["action"] for obstacle in report["obstacles"]}
-    if RUNTIME == "1.13":  # The first release that rounds down.
-        assert (report["verdict"], "changed_meaning" in actions) == ("as_it_is", False)
-    else:
-        assert (report["verdict"], "changed_meaning" in actions) == ("with_drop_in", True)
+    changed = {
+        obstacle["subject"]
+        for obstacle in report["obstacles"]
+        if obstacle["action"] == "changed_meaning"
+    }
+    assert report["verdict"] == "with_drop_in"
+    assert "aten::__rshift__" in changed
+    # 1.13 is the first release that rounds down.
+    assert ("aten::floor_divide" in changed) == (RUNTIME != "1.13")
 
 
 def test_operator_from_a_library(models):
