@@ -29,7 +29,7 @@ NEEDED_UP_TO = {
     "Padding": (1, 13),
     "Resampling": (1, 10),
     "NamedPadding": (1, 8),
-    "Einsum": (1, 8),
+    "Einsum": (1, 9),
     "Detection": (1, 13),
     "Gradients": (1, 13),
 }

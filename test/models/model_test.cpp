@@ -63,7 +63,11 @@ class ModelTest : public testing::Test {
       outcome.status = kBadSetUp;
     }
     record("converted", outcome);
-    expectRightOrRefused(outcome);
+    if (case_.isOn("unconvertible", kRelease)) {
+      EXPECT_EQ(outcome.status, kRefused) << outcome.output;
+    } else {
+      expectRightOrRefused(outcome);
+    }
     if (!HasFailure()) {
       std::remove(file.c_str());
     }
