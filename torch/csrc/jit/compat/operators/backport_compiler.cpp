@@ -19,6 +19,9 @@ namespace compat {
 namespace {
 
 constexpr char kTypePlaceholder[] = "_Type";
+// OP is an operator of this namespace, named "<function> <operator>".
+constexpr char kOpNamespace[] = "libtorch_compat_op::";
+constexpr char kRest[] = "*rest";
 constexpr int kMostNodesInlined = 32;
 
 c10::optional<IValue> namedConstant(const std::string& name) {
@@ -90,17 +93,26 @@ class BackportResolver : public Resolver {
   std::vector<TypePtr> types_;
 };
 
-std::string specialisedText(const Backport& function, size_t serial) {
+std::string specialisedText(
+    const Backport& function,
+    size_t arity,
+    size_t serial) {
   std::string text = c10::str("def ", function.name, "_", serial, "(");
-  for (size_t i = 0; i < function.parameters.size(); ++i) {
-    text += c10::str(
-        i == 0 ? "" : ", ",
-        function.parameters[i].name,
-        ": ",
-        kTypePlaceholder,
-        i);
+  std::string rest;
+  for (size_t i = 0; i < arity; ++i) {
+    std::string name = c10::str("rest_", i);
+    if (i < function.parameters.size()) {
+      name = function.parameters[i].name;
+    } else {
+      rest += (rest.empty() ? "" : ", ") + name;
+    }
+    text += c10::str(i == 0 ? "" : ", ", name, ": ", kTypePlaceholder, i);
   }
-  return text + "):" + function.body;
+  text += "):" + function.body;
+  for (size_t at = 0; (at = text.find(kRest, at)) != std::string::npos;) {
+    text.replace(at, sizeof(kRest) - 1, rest);
+  }
+  return text;
 }
 
 std::string unconditionalRefusal(const Graph& graph) {
@@ -142,10 +154,11 @@ std::unique_ptr<CompiledBackport> compile(
     compiled->function = &compileFunction(
         compiled->unit,
         c10::QualifiedName("__torch__.libtorch_compat"),
-        specialisedText(function, serial) + origin->tag(),
+        specialisedText(function, types.size(), serial) + origin->tag(),
         "libtorch-compat/backports/" + function.file,
         function.line,
-        std::make_shared<BackportResolver>(op, types));
+        std::make_shared<BackportResolver>(
+            op.empty() ? "" : kOpNamespace + function.name + " " + op, types));
   } catch (const ErrorReport& error) {
     compiled->refusal = "the backport " + function.name +
         " does not compile here: " + error.what();
@@ -225,6 +238,18 @@ Value* emitBackport(
     pointAt(node, call.loc);
   }
   return result;
+}
+
+const Backport* resolveOp(Call& call) {
+  if (!startsWith(call.op, kOpNamespace)) {
+    return nullptr;
+  }
+  const size_t start = sizeof(kOpNamespace) - 1;
+  const size_t space = call.op.find(' ');
+  const Backport* caller =
+      BackportIndex::get().function(call.op.substr(start, space - start));
+  call.op.erase(0, space + 1);
+  return caller;
 }
 
 Value* emitHelper(

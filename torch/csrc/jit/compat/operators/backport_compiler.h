@@ -39,6 +39,10 @@ Value* emitHelper(
     const Call& call,
     const std::vector<Value*>& inputs);
 
+// If a backport calls OP, puts the operator's name in its place and returns
+// that backport. Otherwise null.
+const Backport* resolveOp(Call& call);
+
 bool fitsAnnotation(const TypePtr& type, const std::string& annotation);
 
 } // namespace compat

@@ -63,13 +63,17 @@ void readDecorator(
   }
 }
 
-std::vector<Backport::Parameter> readParameters(const Statement& header) {
-  std::vector<Backport::Parameter> parameters;
+void readParameters(const Statement& header, Backport& function) {
+  std::vector<Backport::Parameter>& parameters = function.parameters;
   bool at_name = true;
   for (size_t i = 3; i < header.tokens().size() && header.tokens()[i].depth > 0;
        ++i) {
     const bool outermost = header.tokens()[i].depth == 1;
-    if (at_name) {
+    if (at_name && header.is(i, "*")) {
+      function.rest_from = parameters.size();
+      ++i;
+      at_name = false;
+    } else if (at_name) {
       parameters.push_back({header.text(i), "Tensor"});
       at_name = false;
     } else if (outermost && header.is(i, ",")) {
@@ -80,7 +84,6 @@ std::vector<Backport::Parameter> readParameters(const Statement& header) {
       parameters.back().annotation += header.text(i);
     }
   }
-  return parameters;
 }
 
 } // namespace
@@ -106,10 +109,11 @@ Backport& BackportIndex::define(
   }
   const auto added = functions_.emplace(
       header.text(1),
-      Backport{header.text(1), readParameters(header), "", file, line});
+      Backport{header.text(1), {}, "", file, line, Backport::kNoRest});
   if (!added.second) {
     malformed(file, header, "another function has this name");
   }
+  readParameters(header, added.first->second);
   for (auto& decoration : decorations) {
     decoration.second.function = &added.first->second;
     uses_[decoration.first].push_back(decoration.second);

@@ -24,6 +24,11 @@ struct Backport {
   std::string body;
   std::string file;
   size_t line; // The one before the body.
+
+  // Where `*rest` stood: it takes the operator's positional arguments from that
+  // one on, and is not among `parameters`.
+  size_t rest_from;
+  static constexpr size_t kNoRest = -1;
 };
 
 // One operator named by one decorator.

@@ -31,9 +31,16 @@ bool isExportersResult(const Value* result, const Call& call) {
   return !expected || result->type()->isSubtypeOf(expected);
 }
 
+bool correctsThisRuntime(const BackportUse& use) {
+  return use.kind != BackportUse::Kind::Missing && kRuntime < use.since &&
+      use.broken_from <= kRuntime;
+}
+
 class Chooser {
  public:
-  explicit Chooser(Origin& origin) : origin_(origin), report_(origin.report) {}
+  // `caller` is the backport whose OP is being called, if one is.
+  Chooser(Origin& origin, const Backport* caller)
+      : origin_(origin), report_(origin.report), caller_(caller) {}
 
   bool isFromNewerRelease() const {
     return origin_.isBackport() || kRuntime < report_.oldest_exporter;
@@ -42,11 +49,10 @@ class Chooser {
   // For an operator that the runtime has, but with a narrower or other meaning.
   MaybePlan correction(const Call& call) const {
     if (origin_.isBackport()) {
-      return c10::nullopt;
+      return nextWidening(call);
     }
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
-      if (use.kind == BackportUse::Kind::Missing || use.since <= kRuntime ||
-          kRuntime < use.broken_from) {
+      if (!correctsThisRuntime(use)) {
         continue;
       }
       const bool changed = use.kind == BackportUse::Kind::Changed;
@@ -141,6 +147,23 @@ class Chooser {
   }
 
  private:
+  // Lets each fault of an operator have a function of its own.
+  MaybePlan nextWidening(const Call& call) const {
+    bool past_caller = false;
+    for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+      if (use.function == caller_) {
+        past_caller = true;
+      } else if (
+          past_caller && use.kind == BackportUse::Kind::Widened &&
+          correctsThisRuntime(use)) {
+        if (auto plan = planBackport(use, call, RunTimeChecks::Forbidden)) {
+          return plan;
+        }
+      }
+    }
+    return c10::nullopt;
+  }
+
   MaybePlan anyPlan(const Call& call) const {
     if (auto plan = correction(call)) {
       return plan;
@@ -156,6 +179,7 @@ class Chooser {
 
   Origin& origin_;
   const Report& report_;
+  const Backport* caller_;
 };
 
 Value* emitCall(
@@ -192,7 +216,11 @@ Value* emitCall(
         }));
   }
 
-  const Chooser chooser(*origin);
+  const Backport* caller = origin->isBackport() ? resolveOp(call) : nullptr;
+  if (caller != nullptr) {
+    name = Symbol::fromQualString(call.op);
+  }
+  const Chooser chooser(*origin, caller);
   if (const auto plan = chooser.correction(call)) {
     return chooser.carryOut(*plan, call);
   }

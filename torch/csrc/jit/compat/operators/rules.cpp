@@ -90,8 +90,16 @@ c10::optional<Passing> passToBackport(
       }
       passing.sources.push_back(source);
     }
-    if (passing.sources.size() == function.parameters.size() &&
-        passing.leaveOutRest(call, checks)) {
+    if (passing.sources.size() < function.parameters.size()) {
+      continue;
+    }
+    const auto& formals = passing.binding.schema().arguments();
+    for (size_t i = function.rest_from;
+         i < formals.size() && !formals[i].kwarg_only();
+         ++i) {
+      passing.sources.push_back(static_cast<int>(i));
+    }
+    if (passing.leaveOutRest(call, checks)) {
       return passing;
     }
   }
