@@ -9,8 +9,8 @@ from typing import Iterable, Iterator
 
 FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
 
-# These take objects or libraries that the OpInfo exporter lacks. The model tests run them.
-TESTED_BY_MODELS = ("detection.script", "quantized.script")
+# The OpInfo exporter lacks torchvision. The model tests run these.
+TESTED_BY_MODELS = ("detection.script",)
 # Only exporters before 2.14 have these. They share a function with operators that have cases.
 REMOVED = ("prim::is_mlc", "prim::is_ort")
 

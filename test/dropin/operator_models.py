@@ -148,3 +148,13 @@ class Gradients(nn.Module):
             gradient(F.mish(x * 2, inplace=True), x),
             gradient(torch.ops.torchvision.roi_align(x, region, 1.0, 2, 2, 0, True), x),
         ]
+
+
+class ProjectedLstm(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.deep = nn.LSTM(4, 6, 2, batch_first=True, bidirectional=True, proj_size=3)
+        self.plain = nn.LSTM(4, 5, bias=False, proj_size=2)
+
+    def forward(self, x: Tensor):
+        return self.deep(x), self.plain(x)
