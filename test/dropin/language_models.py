@@ -1,7 +1,7 @@
 """Small modules for TorchScript's newer language. Each takes one 2x3x4 tensor."""
 
 import enum
-from typing import Dict, List, NamedTuple, Optional, Tuple, Union
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple, Union
 
 import torch
 from torch import Tensor, nn
@@ -127,6 +127,38 @@ class WithNoGrad(nn.Module):
         with torch.no_grad():
             y = x * 3
         return y, torch.is_grad_enabled()
+
+
+@torch.jit.script
+class Depth:
+    def __init__(self):
+        self.value = 0
+
+    def __enter__(self) -> int:
+        self.value += 1
+        return self.value
+
+    def leave(self) -> bool:
+        self.value -= 1
+        return True
+
+    def __exit__(self, kind: Any, value: Any, traceback: Any) -> bool:
+        return self.leave()
+
+
+class ExitWithResult(nn.Module):
+    def forward(self, x: Tensor):
+        depth = Depth()
+        with depth as inside:
+            y = x * inside
+        return y, depth.value
+
+
+class Profiled(nn.Module):
+    def forward(self, x: Tensor):
+        with torch.autograd.profiler.record_function("doubling"):
+            y = x * 2
+        return y, x
 
 
 class SetState(nn.Module):

@@ -16,6 +16,8 @@ NEEDED_UP_TO = {
     "EmptyTuple": (1, 8),
     "Enums": (1, 6),
     "WithNoGrad": (1, 8),
+    "ExitWithResult": (1, 8),
+    "Profiled": (1, 11),
     "SetState": (1, 8),
     "ForwardHooks": (1, 7),
     "Accents": (1, 6),
@@ -30,6 +32,7 @@ NEEDED_UP_TO = {
     "Resampling": (1, 10),
     "NamedPadding": (1, 8),
     "Einsum": (1, 9),
+    "ProjectedLstm": (1, 10),
     "Detection": (1, 13),
     "Gradients": (1, 13),
 }

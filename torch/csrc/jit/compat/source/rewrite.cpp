@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/source/rewrite.h>
 
+#include <torch/csrc/jit/compat/source/contexts.h>
 #include <torch/csrc/jit/compat/source/editor.h>
 #include <torch/csrc/jit/compat/source/text.h>
 #include <torch/csrc/jit/compat/source/unions.h>
@@ -64,7 +65,8 @@ class Rewriter {
       : runtime_(runtime),
         declared_(declarations),
         statement_(source),
-        has_unions_(runtime < kUnionsSince && UnionRewriter::hasWork(source)) {
+        has_unions_(runtime < kUnionsSince && UnionRewriter::hasWork(source)),
+        has_contexts_(ContextRewriter::hasWork(source, runtime)) {
     if (runtime < kNoneStateSince) {
       set_state_classes_ = classesWithSetState(source);
     }
@@ -72,6 +74,7 @@ class Rewriter {
 
   Rewritten run() {
     UnionRewriter unions(statement_);
+    ContextRewriter contexts(statement_, runtime_);
     while (statement_.next()) {
       if (statement_.indent() == 0) {
         in_enum_ = runtime_ < kEnumsSince && startsEnum(statement_);
@@ -80,6 +83,9 @@ class Rewriter {
       }
       if (has_unions_) {
         unions.rewrite();
+      }
+      if (has_contexts_) {
+        contexts.rewrite();
       }
       if (runtime_ < kComplexSince && !rewriteDeclaration()) {
         for (size_t i = 0; i < statement_.tokens().size(); ++i) {
@@ -167,6 +173,7 @@ class Rewriter {
   const Declarations& declared_;
   Editor statement_;
   const bool has_unions_;
+  const bool has_contexts_;
   std::set<size_t> set_state_classes_;
   bool in_enum_ = false;
   bool sets_state_ = false;
