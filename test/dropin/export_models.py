@@ -11,6 +11,7 @@ import operator_models
 import torch
 
 DTYPE_CODES = {torch.int64: 4, torch.float32: 6, torch.bool: 11}
+INTERFACES = {"Layer"}
 FAILING = {"ReachedOperator", "RaisesValueError", "FailsAfterEdits", "NeedsLibrary"}
 
 
@@ -24,7 +25,7 @@ def main(folder):
     library.define("twice(Tensor x) -> Tensor")
     torch.manual_seed(0)
     for name, kind in {**vars(language_models), **vars(operator_models)}.items():
-        if isinstance(kind, type) and issubclass(kind, torch.nn.Module):
+        if isinstance(kind, type) and issubclass(kind, torch.nn.Module) and name not in INTERFACES:
             path = folder / f"{name}.pt"
             torch.jit.script(kind().eval()).save(str(path))
             if name not in FAILING:

@@ -67,6 +67,45 @@ class TensorOrInt(nn.Module):
         return self.size(x), self.size(x.dim())
 
 
+class OptionalUnion(nn.Module):
+    def forward(self, x: Tensor):
+        last: Union[Tensor, Dict[str, Tensor], None] = None
+        for i in range(x.dim()):
+            if i == 2:  # noqa: SIM108 - a ternary of two types does not compile
+                last = x + i
+            else:
+                last = {"x": x}
+        if last is None:
+            return x, 0
+        return (last, 1) if isinstance(last, Tensor) else (last["x"], 2)
+
+
+class AnyResult(nn.Module):
+    def forward(self, x: Tensor) -> Any:
+        if x.size(0) == 1:
+            return x
+        return x, x + 1
+
+
+@torch.jit.interface
+class Layer(nn.Module):
+    def forward(self, input: Tensor) -> Tensor:
+        pass
+
+
+class IndexedModules(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.listed = nn.ModuleList([nn.ReLU(), nn.Linear(4, 4), nn.Tanh()])
+        self.named = nn.ModuleDict({"n2": nn.Tanh(), "n3": nn.Linear(4, 2)})
+
+    def forward(self, x: Tensor):
+        first: Layer = self.listed[x.dim() - 2]
+        last: Layer = self.listed[x.dim() - 1]
+        named: Layer = self.named["n" + str(x.dim())]
+        return first.forward(x), last.forward(x), named.forward(x)
+
+
 class AnnotatedLiterals(nn.Module):
     def count(self, items: Optional[List[int]]) -> int:
         return -1 if items is None else len(items)
@@ -89,7 +128,8 @@ class BoolKeys(nn.Module):
     def forward(self, x: Tensor):
         flag = x.dim() == 3
         self.limits[flag] = 7
-        return self.limits[self.training], flag in self.limits, self.limits.get(flag, 0)
+        literal = {True: x, False: -x}[flag]
+        return self.limits[self.training], flag in self.limits, self.limits.get(flag, 0), literal
 
 
 class EmptyTuple(nn.Module):

@@ -1,5 +1,7 @@
 """The language and the backports, against the exporter's results."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,9 @@ NEEDED_UP_TO = {
     "Nones": (1, 8),
     "Slices": (1, 8),
     "Unions": (1, 9),
+    "OptionalUnion": (1, 10),
+    "AnyResult": (1, 6),
+    "IndexedModules": (1, 8),
     "AnnotatedLiterals": (1, 9),
     "BoolKeys": (1, 6),
     "TensorOrInt": (1, 9),
@@ -36,20 +41,40 @@ NEEDED_UP_TO = {
     "Detection": (1, 13),
     "Gradients": (1, 13),
 }
+NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
+
+
+def options_for(name):
+    # With autograd on, the optimiser of 1.6 takes minutes over a graph this large.
+    return ["--no-grad"] if name == "FusedEncoder" else []
 
 
 @pytest.mark.parametrize("name", NEEDED_UP_TO)
 def test_gives_the_exporters_result(models, name):
     model = models / f"{name}.pt"
-    # With autograd on, the optimiser of 1.6 takes minutes over a graph this large.
-    options = ["--no-grad"] if name == "FusedEncoder" else []
-    assert_right(Probe(*options, model).only, model)
+    assert_right(Probe(*options_for(name), model).only, model)
 
 
-@pytest.mark.parametrize("name", [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME])
+@pytest.mark.parametrize("name", NEEDED_HERE)
 def test_fails_on_stock(models, name):
     model = models / f"{name}.pt"
     assert not is_right(Probe(model, swapped=False), model)
+
+
+@pytest.mark.parametrize("name", NEEDED_HERE)
+def test_runs_on_stock_once_converted(models, name, tmp_path):
+    model, converted = models / f"{name}.pt", tmp_path / "converted.pt"
+    command = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
+    if not command.exists():
+        pytest.skip("The command was left out of this build: it needs CLI11 and nlohmann_json.")
+    done = subprocess.run([command, "convert", model, "-o", converted], capture_output=True)
+    if (name, RUNTIME) == ("OptionalUnion", (1, 10)):
+        # The stock library crashes on the type itself, so no archive can have it.
+        assert done.returncode == 1 and not converted.exists()
+        assert b"The drop-in may run the original" in done.stderr
+    else:
+        assert done.returncode == 0, done.stderr
+        assert_right(Probe(*options_for(name), converted, swapped=False).only, model)
 
 
 def test_one_warning_lists_all_operators_without_a_backport(models):

@@ -55,6 +55,7 @@ add_library(libtorch_compat_jit_objects OBJECT
   operators/backport_compiler.cpp
   operators/call.cpp
   operators/emit.cpp
+  operators/module_index.cpp
   operators/newest_schemas.cpp
   operators/rules.cpp
   runtime_api.cpp

@@ -129,6 +129,29 @@ void checkNoAny(
   }
 }
 
+#if LIBTORCH_COMPAT_MINOR == 10
+c10::optional<TypePtr> (
+    *stock_subtract)(const c10::UnionType*, std::vector<TypePtr>&);
+
+// The constructor of an Optional of a Union calls this to find its element
+// type, and the stock function crashes by reading that type.
+c10::optional<TypePtr> subtractTypes(
+    const c10::UnionType* type,
+    std::vector<TypePtr>& unwanted) {
+  if (type->kind() != OptionalType::Kind ||
+      static_cast<const OptionalType*>(type)->getElementType()) {
+    return stock_subtract(type, unwanted);
+  }
+  std::vector<TypePtr> members;
+  for (const TypePtr& member : type->c10::UnionType::containedTypes()) {
+    if (member->kind() != NoneType::Kind) {
+      members.push_back(member);
+    }
+  }
+  return TypePtr(c10::UnionType::create(std::move(members)));
+}
+#endif
+
 } // namespace
 
 void addTypeSeams(std::vector<Seam>& seams) {
@@ -146,6 +169,10 @@ void addTypeSeams(std::vector<Seam>& seams) {
     seams.push_back(
         seam("_ZN3c1010checkNoAnyE", checkNoAny, stock_check_no_any));
   }
+#if LIBTORCH_COMPAT_MINOR == 10
+  seams.push_back(seam(
+      "_ZNK3c109UnionType15subtractTypeSetE", subtractTypes, stock_subtract));
+#endif
 }
 
 } // namespace compat

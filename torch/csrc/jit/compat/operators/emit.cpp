@@ -2,6 +2,7 @@
 // runtime's operator and the rules.
 
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
+#include <torch/csrc/jit/compat/operators/module_index.h>
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
 #include <torch/csrc/jit/compat/operators/rules.h>
 #include <torch/csrc/jit/compat/seams.h>
@@ -82,6 +83,9 @@ class Chooser {
   // For a call that no overload of the runtime's takes. The cheapest comes
   // first.
   MaybePlan replacement(const Call& call) const {
+    if (auto plan = planModuleIndex(call)) {
+      return plan;
+    }
     for (const auto checks :
          {RunTimeChecks::Forbidden, RunTimeChecks::Allowed}) {
       MaybePlan plan = planOlderOverload(call, checks);

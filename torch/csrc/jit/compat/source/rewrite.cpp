@@ -12,11 +12,12 @@ namespace jit {
 namespace compat {
 namespace {
 
+constexpr Release kBoolKeysSince = {1, 7};
 constexpr Release kEnumsSince = {1, 7};
 constexpr Release kHooksSince = {1, 8};
 constexpr Release kComplexSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
-constexpr Release kUnionsSince = {1, 10};
+constexpr Release kModuleIndexingSince = {1, 9};
 
 // A hook is also stored as a function, in a record named after its class. The
 // runtime would find the class and look no further, unless the name differs.
@@ -65,7 +66,7 @@ class Rewriter {
       : runtime_(runtime),
         declared_(declarations),
         statement_(source),
-        has_unions_(runtime < kUnionsSince && UnionRewriter::hasWork(source)),
+        has_unions_(UnionRewriter::hasWork(source, runtime)),
         has_contexts_(ContextRewriter::hasWork(source, runtime)) {
     if (runtime < kNoneStateSince) {
       set_state_classes_ = classesWithSetState(source);
@@ -73,7 +74,7 @@ class Rewriter {
   }
 
   Rewritten run() {
-    UnionRewriter unions(statement_);
+    UnionRewriter unions(statement_, runtime_);
     ContextRewriter contexts(statement_, runtime_);
     while (statement_.next()) {
       if (statement_.indent() == 0) {
@@ -86,6 +87,9 @@ class Rewriter {
       }
       if (has_contexts_) {
         contexts.rewrite();
+      }
+      if (runtime_ < kModuleIndexingSince) {
+        rewriteModuleIndexing();
       }
       if (runtime_ < kComplexSince && !rewriteDeclaration()) {
         for (size_t i = 0; i < statement_.tokens().size(); ++i) {
@@ -130,6 +134,26 @@ class Rewriter {
     return true;
   }
 
+  // `layer : Interface = layers[i]` becomes a call, which the operator seam
+  // sees.
+  void rewriteModuleIndexing() {
+    const size_t last = statement_.tokens().size() - 1;
+    if (!statement_.is(1, ":") || !statement_.is(3, "=") ||
+        !statement_.is(last, "]") || statement_.is(4, "(") ||
+        !startsWith(statement_.text(2), "__torch__.")) {
+      return;
+    }
+    const size_t open = statement_.findBeside(3, "[");
+    if (open > 4 && open < last && statement_.findBeside(open, "]") == last) {
+      statement_.replace(
+          1,
+          3,
+          "= unchecked_cast(" + statement_.text(2) + ", torch.__getitem__(");
+      statement_.replace(open, open, ", ");
+      statement_.replace(last, last, "))");
+    }
+  }
+
   void rewriteToken(size_t i) {
     const Token& token = statement_.tokens()[i];
     if (statement_.lastCharacter(i) == 'j' &&
@@ -139,6 +163,12 @@ class Rewriter {
       number.pop_back();
       // An operator that the runtime lacks, and so a raise at this place.
       statement_.replace(i, i, "torch.Complex(0., " + number + ")");
+    } else if (
+        runtime_ < kBoolKeysSince && token.depth > 0 &&
+        statement_.is(i + 1, ":") &&
+        (statement_.is(i, "True") || statement_.is(i, "False"))) {
+      // The type seams give such a dictionary integer keys.
+      statement_.replace(i, i, statement_.is(i, "True") ? "1" : "0");
     } else if (token.kind == Token::Kind::Name && knowsNames()) {
       rewriteName(i, statement_.text(i));
     }

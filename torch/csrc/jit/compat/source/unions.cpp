@@ -5,15 +5,44 @@
 namespace torch {
 namespace jit {
 namespace compat {
+namespace {
 
-bool UnionRewriter::hasWork(const std::string& source) {
+constexpr Release kAnyBranchesSince = {1, 7};
+constexpr Release kUnionsSince = {1, 10};
+
+} // namespace
+
+bool UnionRewriter::hasWork(const std::string& source, Release runtime) {
+  if (kUnionsSince <= runtime) {
+    return false;
+  }
   return contains(source, "Union[") || contains(source, "Optional[List[") ||
-      contains(source, "Optional[Dict[");
+      contains(source, "Optional[Dict[") ||
+      (runtime < kAnyBranchesSince && contains(source, "unchecked_cast(Any"));
 }
 
 void UnionRewriter::rewrite() {
   hideCastOperands();
+  if (runtime_ < kAnyBranchesSince) {
+    hideCastsToAny();
+  }
   rewriteAnnotations();
+}
+
+// 1.6 optimises the casts away, and then fails an assertion where branches of
+// different types meet.
+void UnionRewriter::hideCastsToAny() {
+  const size_t count = statement_.tokens().size();
+  for (size_t i = 0; i + 4 < count; ++i) {
+    if (!statement_.is(i, "unchecked_cast") || !statement_.is(i + 2, "Any")) {
+      continue;
+    }
+    const size_t close = statement_.findBeside(i + 1, ")");
+    if (i + 3 < close && close < count) {
+      statement_.replace(i, i + 3, "torch.pop(annotate(List[Any], [");
+      statement_.replace(close, close, "]))");
+    }
+  }
 }
 
 // Once a function that takes a Union is inlined, the branch for an int may be
