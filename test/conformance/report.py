@@ -50,6 +50,16 @@ LIMITS = """\
 - Archives of PyTorch 2.1 and later look alike. Where those releases disagree, the backport follows
   the newest, or refuses.
 - Integers become float32 where PyTorch would use the default dtype.
+- Archives from 1.10 and 1.11 look like those from 1.9, and get its `argmax(None, keepdim=True)` and
+  its resizing to one pixel on runtimes up to 1.9. Those from 1.9 to 2.0 get the runtime's nearest
+  neighbours where a factor such as 2.1 rounds to a whole step.
+- Half and bfloat16 are rounded as the runtime's kernels round them. 1.13 gives a transposed
+  bfloat16 convolution on the CPU the wrong shape.
+- These corners are not corrected, and give the runtime's result or crash it: convolutions with no
+  input channels; `svd` and `qr` of empty matrices, and `svd` without `compute_uv`; `ormqr` up to
+  1.8; `cholesky_solve` with `out=` on 1.6; `unique` along a dimension that holds NaN; `prod` in
+  bool; a bound of `clamp` outside the tensor's integer type; `ldexp` past the range of float32;
+  `matrix_exp` and `histc` of NaN; an `embedding_bag` whose last offset is not the number of indices.
 - A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
 """
 
