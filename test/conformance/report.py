@@ -59,7 +59,8 @@ LIMITS = """\
   input channels; `svd` and `qr` of empty matrices, and `svd` without `compute_uv`; `ormqr` up to
   1.8; `cholesky_solve` with `out=` on 1.6; `unique` along a dimension that holds NaN; `prod` in
   bool; a bound of `clamp` outside the tensor's integer type; `ldexp` past the range of float32;
-  `matrix_exp` and `histc` of NaN; an `embedding_bag` whose last offset is not the number of indices.
+  `matrix_exp` and `histc` of NaN; an `embedding_bag` whose last offset is not the number of
+  indices.
 - A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
 """
 
