@@ -46,7 +46,8 @@ LIMITS = """\
 ## Limits
 
 - Where PyTorch leaves a result open, a runtime may give another valid one. That is the order of
-  equal values in a `sort` of more than 16 without `stable=True`, and the gradient at a tie.
+  equal values in a `sort` of more than 16 without `stable=True`, the numbering of the NaNs in the
+  inverse of `unique`, and the gradient at a tie.
 - Archives of PyTorch 2.1 and later look alike. Where those releases disagree, the backport follows
   the newest, or refuses.
 - Integers become float32 where PyTorch would use the default dtype.
@@ -56,11 +57,8 @@ LIMITS = """\
 - Half and bfloat16 are rounded as the runtime's kernels round them. 1.13 gives a transposed
   bfloat16 convolution on the CPU the wrong shape.
 - These corners are not corrected, and give the runtime's result or crash it: convolutions with no
-  input channels; `svd` and `qr` of empty matrices, and `svd` without `compute_uv`; `ormqr` up to
-  1.8; `cholesky_solve` with `out=` on 1.6; `unique` along a dimension that holds NaN; `prod` in
-  bool; a bound of `clamp` outside the tensor's integer type; `ldexp` past the range of float32;
-  `matrix_exp` and `histc` of NaN; an `embedding_bag` whose last offset is not the number of
-  indices.
+  input channels up to 1.10; a negative bound of `clamp` on uint8 up to 1.7; some calls of `ormqr`
+  up to 1.8, of `cholesky_solve` with `out=` on 1.6, and of `prod` in bool.
 - A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
 """
 
