@@ -49,7 +49,7 @@ LIMITS = """\
   equal values in a `sort` of more than 16 without `stable=True`, the numbering of the NaNs in the
   inverse of `unique`, and the gradient at a tie.
 - Archives of PyTorch 2.1 and later look alike. Where those releases disagree, the backport follows
-  the newest, or refuses.
+  the newest, or refuses. So `ldexp` gives a finite product where 2.10 overflows.
 - Integers become float32 where PyTorch would use the default dtype.
 - Archives from 1.10 and 1.11 look like those from 1.9, and get its `argmax(None, keepdim=True)` and
   its resizing to one pixel on runtimes up to 1.9. Those from 1.9 to 2.0 get the runtime's nearest
@@ -57,8 +57,9 @@ LIMITS = """\
 - Half and bfloat16 are rounded as the runtime's kernels round them. 1.13 gives a transposed
   bfloat16 convolution on the CPU the wrong shape.
 - These corners are not corrected, and give the runtime's result or crash it: convolutions with no
-  input channels up to 1.10; a negative bound of `clamp` on uint8 up to 1.7; some calls of `ormqr`
-  up to 1.8, of `cholesky_solve` with `out=` on 1.6, and of `prod` in bool.
+  input channels up to 1.10; a negative bound of `clamp` on uint8 up to 1.7; `qr` of an empty batch
+  or of a batch of empty matrices up to 1.8; some calls of `ormqr` up to 1.8, of `cholesky_solve`
+  with `out=` on 1.6, and of `prod` in bool.
 - A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
 """
 
