@@ -36,30 +36,23 @@ add_custom_command(OUTPUT embedded.cpp
           -DOUTPUT=embedded.cpp -P "${embed}"
   DEPENDS ${scripts} operators/newest_schemas.txt "${embed}"
   COMMENT "Embedding the backports" VERBATIM)
-add_library(libtorch_compat_plain_objects OBJECT
+
+# These need none of LibTorch's JIT headers, which are slow to parse.
+set(plain_sources
   activation.cpp
   archive/exporter_bounds.cpp
   operators/backport_index.cpp
   origin.cpp
-  settings.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+  settings.cpp)
+add_library(libtorch_compat_plain_objects OBJECT
+  ${plain_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_link_libraries(libtorch_compat_plain_objects PRIVATE
   libtorch_compat_headers libtorch_compat_config)
 
-add_library(libtorch_compat_jit_objects OBJECT
-  archive/archive.cpp
-  archive/deferred_debug.cpp
-  archive/load_seams.cpp
-  archive/pickled_values.cpp
-  archive/reader_seams.cpp
-  operators/backport_compiler.cpp
-  operators/call.cpp
-  operators/emit.cpp
-  operators/module_index.cpp
-  operators/newest_schemas.cpp
-  operators/rules.cpp
-  runtime_api.cpp
-  type_seams.cpp)
+file(GLOB jit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  *.cpp archive/*.cpp operators/*.cpp optimiser/*.cpp)
+list(REMOVE_ITEM jit_sources ${plain_sources})
+add_library(libtorch_compat_jit_objects OBJECT ${jit_sources})
 target_link_libraries(libtorch_compat_jit_objects PRIVATE
   libtorch_compat_headers LibTorch::Headers)
 string(REGEX REPLACE "^1\\." "" release_number "${LIBTORCH_RELEASE}")
