@@ -10,14 +10,14 @@ set(COMPAT_ARCHIVES "${cache_root}/archives" CACHE PATH "Folder of exported test
 option(COMPAT_EXPORT "Export the test archives that are missing or stale" ON)
 option(COMPAT_FULL "Test every model and release, not only the quick subset" OFF)
 
-include(support/GoogleTest.cmake)
+include(harness/GoogleTest.cmake)
 if(NOT TARGET GTest::gtest_main)
   return()
 endif()
-include(support/Pytest.cmake)
-include(support/SwappedLibTorch.cmake)
+include(harness/Pytest.cmake)
+include(harness/SwappedLibTorch.cmake)
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt library/*/CMakeLists.txt patches/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(suite "${suite}" DIRECTORY)
   add_subdirectory("${suite}")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 OLDEST = "1.8"
 NEWEST = "2.14"  # On conda-forge. Newer ones come only as 5 GB CUDA wheels.
 

@@ -3,9 +3,9 @@
 
 set(COMPAT_SWAPPED "${PROJECT_BINARY_DIR}/swapped")
 add_custom_command(OUTPUT "${COMPAT_SWAPPED}/run"
-  COMMAND "${CMAKE_CURRENT_LIST_DIR}/swap-libtorch"
+  COMMAND "${PROJECT_SOURCE_DIR}/tools/provision/swap-libtorch"
     "${LIBTORCH_STOCK_LIBRARY}" "$<TARGET_FILE:libtorch_compat_dropin>" "${COMPAT_SWAPPED}"
-  DEPENDS libtorch_compat_dropin "${CMAKE_CURRENT_LIST_DIR}/swap-libtorch"
+  DEPENDS libtorch_compat_dropin "${PROJECT_SOURCE_DIR}/tools/provision/swap-libtorch"
   COMMENT "Swapping libtorch.so in a shadow of the stock LibTorch"
   VERBATIM)
 add_custom_target(swapped_libtorch ALL DEPENDS "${COMPAT_SWAPPED}/run")

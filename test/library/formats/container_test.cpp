@@ -1,5 +1,5 @@
-#include <test/format/builders.h>
 #include <test/fuzz/properties.h>
+#include <test/library/formats/builders.h>
 
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/file_kind.h>

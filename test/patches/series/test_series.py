@@ -37,10 +37,11 @@ def test_order_file_lists_the_folder():
 def test_googletest_patch_holds_the_source_that_ctest_runs(source):
     succeed(source)
 
-    def contents(root):
-        return {file.name: file.read_text() for file in (root / GTEST_FOLDER).iterdir()}
+    def contents(folder):
+        return {file.name: file.read_text() for file in folder.iterdir()}
 
-    assert contents(source) == contents(ROOT), "see 'Changing a patch' in docs/patches.md"
+    ours = contents(ROOT / "test/patches/parser/jit_none_type")
+    assert contents(source / GTEST_FOLDER) == ours, "see 'Changing a patch' in docs/patches.md"
 
 
 def test_git_gives_the_same_tree_as_the_command(source, tmp_path):

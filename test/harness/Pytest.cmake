@@ -6,9 +6,10 @@ function(compat_add_pytest)
   cmake_parse_arguments(arg "" "NAME;PATH" "ARGS;ENVIRONMENT;LABELS" ${ARGN})
   get_filename_component(path "${arg_PATH}" ABSOLUTE)
   add_test(NAME "${arg_NAME}"
-    COMMAND "${PROJECT_SOURCE_DIR}/test/support/in-env" tools
+    COMMAND "${PROJECT_SOURCE_DIR}/tools/provision/in-env" tools
       python -m pytest -p no:cacheprovider "${path}" ${arg_ARGS})
   set(environment
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/harness"
     "COMPAT_BUILD_DIR=${PROJECT_BINARY_DIR}"
     "COMPAT_LIBTORCH_ROOT=${LIBTORCH_ROOT}"
     "COMPAT_RUNTIME=${LIBTORCH_RELEASE}"

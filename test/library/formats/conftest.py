@@ -10,7 +10,12 @@ HERE = Path(__file__).parent
 @pytest.fixture(scope="session")
 def in_env():
     def run(release, script, *arguments):
-        command = [HERE.parent / "support/in-env", f"torch-{release}", "python", HERE / script]
+        command = [
+            HERE.parents[2] / "tools/provision/in-env",
+            f"torch-{release}",
+            "python",
+            HERE / script,
+        ]
         subprocess.run([*command, *arguments], check=True)
 
     return run

@@ -6,6 +6,12 @@ from typing import Any, Dict, List, NamedTuple, Optional, Tuple, Union
 import torch
 from torch import Tensor, nn
 
+INTERFACES = {"Layer"}
+FAILING = {"ReachedOperator", "RaisesValueError", "FailsAfterEdits", "NeedsLibrary"}
+
+library = torch.library.Library("elsewhere", "DEF")
+library.define("twice(Tensor x) -> Tensor")
+
 
 class Pair(NamedTuple):
     first: Tensor

@@ -32,7 +32,7 @@ endif()
 # The series is applied to a stand-in source tree, and the result is compiled.
 set(tree "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
 set(table "${tree}/torch/csrc/jit/frontend/string_to_type.cpp")
-set(stand_in "${PROJECT_SOURCE_DIR}/test/patches/string_to_type.cpp.in")
+set(stand_in "${PROJECT_SOURCE_DIR}/test/patches/series/string_to_type.cpp.in")
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/version.txt" "1.7.0a0\n")
 add_custom_command(OUTPUT "${table}"
   COMMAND "${CMAKE_COMMAND}" -E remove_directory "${tree}"

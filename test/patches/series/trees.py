@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PATCHES = ROOT / "patches"
 COMMAND = ROOT / "tools/apply-patches"
 
@@ -26,7 +26,7 @@ def write(file, text):
 def unpatched(path):
     """Give a file that has the hook patch's context lines, amid filler.
 
-    test/hooks applies that patch to the real files.
+    test/patches/hooks applies that patch to the real files.
     """
     patch = (PATCHES / "0003-scriptmodule-backward-hooks.patch").read_text()
     lines = patch.split(f"+++ b/{path}\n")[1].split("diff --git")[0].splitlines()
