@@ -7,21 +7,14 @@ from pathlib import Path
 from typing import Iterable
 
 from backports import TESTED_BY_MODELS, operators_of, read_uses
-from running import Results, Runtime, reexported
+from exports import reexported
+from running import Results, Runtime, wrong_or_crashed
 
 AMBIGUOUS = "The runtime's stays."
 
 
 def release_order(release: str) -> tuple[int, ...]:
     return tuple(map(int, release.split(".")))
-
-
-def wrong_or_crashed(results: Results) -> list[str]:
-    return [
-        f"{name}: {result['verdict']}: {result['detail']}"
-        for name, result in results.items()
-        if result["verdict"] in ("wrong", "crashed")
-    ]
 
 
 def broken_backports(results: Results) -> list[str]:

@@ -15,8 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from cases import Case, read_all
-from tensors import flatten, unpack
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "harness"))
+from compare import relative_error, value_difference
+from recording import Case, read_all
+from tensors import flatten, to_numpy, unpack
 
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 1e-2}
 SKIPPED = 77
@@ -27,16 +30,6 @@ def results_of(module: Any, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
     copies = [x.clone() for x in inputs]
     with torch.jit.optimized_execution(False):
         return [x for x in flatten(module(*copies)) if isinstance(x, torch.Tensor)]
-
-
-def error_of(found: torch.Tensor, right: torch.Tensor) -> float:
-    """Relative to the largest value."""
-    found, right = found.to(right.dtype).flatten(), right.flatten()
-    same = (found == right) | (found.isnan() & right.isnan())
-    if same.all():
-        return 0.0
-    largest = torch.where(right.isfinite(), right.abs(), 0).max()
-    return float(((found - right).abs()[~same].max() / largest).nan_to_num(float("inf")))
 
 
 def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.dtype) -> str:
@@ -59,9 +52,11 @@ def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.
             )
         # Indices are left out: among equal values a GPU picks any.
         if mine.is_floating_point() or mine.is_complex():
-            allowed = max(TOLERANCES[dtype], 2 * error_of(theirs, right))
-            if min(error_of(mine, right), error_of(mine, theirs)) > allowed:
-                return f"off by {error_of(mine, right):.2g} of the largest value"
+            ours, native_values, precise_values = map(to_numpy, (mine, theirs, right))
+            allowed = max(TOLERANCES[dtype], 2 * relative_error(precise_values, native_values))
+            problem = value_difference(precise_values, ours, allowed)
+            if problem and value_difference(native_values, ours, allowed):
+                return problem
     return "match"
 
 
@@ -76,7 +71,11 @@ def main() -> int:
     warnings.simplefilter("ignore")
     counts: Counter[str] = Counter()
     for _, program in read_all(options.folder):
-        cases = [case for case in program.cases if any(x.dtype == "float32" for x in case.inputs)]
+        cases = [
+            case
+            for case in program.cases
+            if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
+        ]
         if not cases:
             continue
         try:

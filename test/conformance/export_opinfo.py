@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import json
 import random
 import sys
@@ -10,19 +11,58 @@ import types
 import unittest
 import warnings
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, NamedTuple
 
 import torch
-from cases import write_group
-from left_out import LEFT_OUT
-from recording import Recorder
+import variations
+from compare import TOLERANCE, difference
+from left_out import LEFT_OUT, TIED_AT_ZEROS, UNIQUE_BUT_FOR_SIGNS
+from recorder import Recorder, record
+from recording import Case, write_recording
 from tensors import flatten, pack_view, short_name, unpack
 from torch.utils._pytree import tree_map_only
 
-DTYPES = (torch.float32, torch.int64, torch.bool)
-# Tracing makes tensors of numbers and resolves torch.nn.functional, so a few samples of each
-# entry are scripted too.
-SCRIPTED_SAMPLES = 3
+ALL = sys.maxsize
+
+
+class Form(NamedTuple):
+    """One way to make cases of an entry's samples, with the most to take for each dtype."""
+
+    name: str
+    counts: dict[torch.dtype, int]
+    build: str = "traced"
+    vary: Callable[[list[torch.Tensor]], list[torch.Tensor]] = variations.unchanged
+
+    @property
+    def has_gradients(self) -> bool:
+        return self.name.startswith("gradient")
+
+
+def of_each_dtype(common: int, rare: int) -> dict[torch.dtype, int]:
+    return {
+        **dict.fromkeys((torch.float32, torch.int64, torch.bool), common),
+        **dict.fromkeys((torch.float64, torch.uint8), rare),
+    }
+
+
+FORMS = [
+    Form("traced", of_each_dtype(ALL, 12)),
+    Form("inplace", of_each_dtype(ALL, 3), "inplace"),
+    # Tracing makes tensors of numbers and resolves torch.nn.functional, so a few samples of each
+    # entry are scripted too.
+    Form("scripted", of_each_dtype(3, 2), "scripted"),
+    Form("strided", {torch.float32: 12, torch.int64: 4}, vary=variations.strided),
+    Form("channels_last", {torch.float32: 8, torch.uint8: 4}, vary=variations.channels_last),
+    Form("gradient", {torch.float32: 40, torch.float64: 2}),
+    Form("gradient_inplace", {torch.float32: 3}, "inplace"),
+    Form("gradient_scripted", {torch.float32: 3}, "scripted"),
+    Form("gradient_strided", {torch.float32: 3}, vary=variations.strided),
+    Form("gradient_channels_last", {torch.float32: 3}, vary=variations.channels_last),
+    Form("gradient_one_zero", {torch.float32: 10}, vary=variations.one_zero),
+    Form("gradient_all_zeros", {torch.float32: 6}, vary=variations.all_zeros),
+]
+# The seeded sample has one case of each of these for every entry, and two of other kinds.
+ALWAYS_SAMPLED = [("traced", torch.float32), ("traced", torch.int64), ("gradient", torch.float32)]
 
 
 def load_database() -> list[Any]:
@@ -78,40 +118,96 @@ def script(name: str, sample: Any, inputs: list[torch.Tensor]) -> Any:
     return unit.forward
 
 
-def builders(info: Any, dtype: torch.dtype, seed: int | None) -> Iterator[tuple[str, Any, Any]]:
-    """Yields the name, the sample and the way to TorchScript of each case."""
-    torch.manual_seed(0)
-    samples = list(enumerate(info.sample_inputs("cpu", dtype, requires_grad=False)))
-    chooser = random.Random(f"{seed} {name_of(info)} {dtype}")
-    forms = [("traced", len(samples), lambda *rest: trace(info.op, *rest))]
-    if info.inplace_variant:
-        forms.append(("inplace", len(samples), lambda *rest: trace(info.inplace_variant, *rest)))
-    forms.append(("scripted", SCRIPTED_SAMPLES, lambda *rest: script(info.name, *rest)))
+def function_of(info: Any, form: Form, sample: Any, inputs: list[torch.Tensor]) -> Any:
+    if form.build == "scripted":
+        return script(info.name, sample, inputs)
+    operator = info.inplace_variant if form.build == "inplace" else info.op
+
+    def differentiable(first: Any, *args: Any, **kwargs: Any) -> Any:
+        # Autograd allows no write to a variable itself. OpInfo's function drops what has no
+        # single gradient, such as the sign of an eigenvector.
+        first = first.clone() if form.build == "inplace" else first
+        return sample.output_process_fn_grad(operator(first, *args, **kwargs))
+
+    return trace(differentiable if form.has_gradients else operator, sample, inputs)
+
+
+def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
+    name = name_of(info)
+    if form.build == "inplace" and not info.inplace_variant:
+        return False
+    if name in LEFT_OUT and not (
+        name in UNIQUE_BUT_FOR_SIGNS and form.has_gradients and form.build == "traced"
+    ):
+        return False
+    if not form.has_gradients:
+        return dtype in info.supported_dtypes("cpu")
+    if form.vary is variations.all_zeros and name in TIED_AT_ZEROS:
+        return False
+    return info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
+
+
+def suits(form: Form, sample: Any) -> bool:
+    if form.vary is variations.channels_last:
+        return any(tensor.dim() in (4, 5) for tensor in tensors_of(sample))
+    return not (form.build == "inplace" and sample.broadcasts_input)
+
+
+def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, Any]]:
+    """Yields the name, the form and the sample of each case. A seed takes a few of those."""
+
+    @functools.lru_cache(None)
+    def samples_of(dtype: torch.dtype, requires_grad: bool) -> list[Any]:
+        torch.manual_seed(0)
+        return list(info.sample_inputs("cpu", dtype, requires_grad=requires_grad))
+
+    kinds = [(form, dtype) for form in FORMS for dtype in form.counts if applies(info, form, dtype)]
+    chooser = random.Random(f"{seed} {name_of(info)}")
     if seed is not None:
-        # One traced case, and for every third dtype or so one in another form.
-        others = [chooser.choice(forms[1:])] if chooser.random() < 1 / 3 else []
-        forms = [(form, 1, build) for form, _, build in (forms[0], *others)]
-    for form, count, build in forms:
-        chosen = chooser.sample(samples, min(count, len(samples)))
-        for index, sample in sorted(chosen, key=lambda pair: pair[0]):
-            if not (form == "inplace" and sample.broadcasts_input):
-                yield f"{name_of(info)}/{short_name(dtype)}/{form}/{index}", sample, build
+        always = [kind for kind in kinds if (kind[0].name, kind[1]) in ALWAYS_SAMPLED]
+        others = [kind for kind in kinds if kind not in always]
+        kinds = always + chooser.sample(others, min(2, len(others)))
+    for form, dtype in kinds:
+        name = f"{name_of(info)}/{short_name(dtype)}/{form.name}"
+        samples = samples_of(dtype, form.has_gradients)
+        suited = [index for index, sample in enumerate(samples) if suits(form, sample)]
+        chosen = random.Random(name).sample(suited, min(form.counts[dtype], len(suited)))
+        if seed is not None:
+            chosen = chooser.sample(chosen, min(1, len(chosen)))
+        for index in sorted(chosen):
+            yield f"{name}/{index}", form, samples[index]
+
+
+def require_stable_gradients(module: Any, case: Case) -> None:
+    """Raises where rounding alone tips the result, as it does near a singular matrix."""
+    generator = torch.Generator().manual_seed(0)
+    nearby = list(case.inputs)
+    for index in case.gradients:
+        tensor = unpack(nearby[index])
+        if tensor.layout == torch.strided and 0 not in tensor.stride():
+            tensor *= 1 + 3e-7 * torch.randn(tensor.shape, generator=generator)
+            nearby[index] = pack_view(tensor)
+    if difference(case, record(module, case.name, nearby, case.gradients), TOLERANCE / 4):
+        raise ValueError("Rounding errors in the input change the result.")
 
 
 def export(info: Any, folder: Path, seed: int | None) -> dict[str, str]:
     """Returns the cases that the exporter itself cannot compile, save, load or run."""
     recorder = Recorder()
     failures = {}
-    for dtype in DTYPES:
-        if dtype not in info.supported_dtypes("cpu"):
-            continue
-        for name, sample, build in builders(info, dtype, seed):
-            try:
-                inputs = [pack_view(tensor) for tensor in tensors_of(sample)]
-                recorder.add(build(sample, [unpack(array) for array in inputs]), name, inputs)
-            except Exception as error:
-                failures[name] = str(error).strip().partition("\n")[0]
-    write_group(folder, name_of(info), recorder.programs())
+    for name, form, sample in choose(info, seed):
+        try:
+            tensors = tensors_of(sample)
+            variables = [index for index, tensor in enumerate(tensors) if tensor.requires_grad]
+            inputs = [pack_view(tensor.detach()) for tensor in form.vary(tensors)]
+            function = function_of(info, form, sample, [unpack(array) for array in inputs])
+            if not form.has_gradients:
+                recorder.add(function, name, inputs)
+            elif variables:
+                recorder.add(function, name, inputs, variables, require_stable_gradients)
+        except Exception as error:
+            failures[name] = str(error).strip().partition("\n")[0]
+    write_recording(folder, name_of(info), recorder.programs())
     return failures
 
 
@@ -126,8 +222,7 @@ def main() -> None:
     for done, info in enumerate(database):
         if sys.stderr.isatty():
             print(f"\rexporting {done + 1}/{len(database)}", end="", file=sys.stderr)
-        if name_of(info) not in LEFT_OUT:
-            failures.update(export(info, options.folder, options.seed))
+        failures.update(export(info, options.folder, options.seed))
     summary = {
         "exporter": torch.__version__,
         "entries": [name_of(info) for info in database],

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, Callable
 
 import torch
-from cases import Array, Program, write_group
-from recording import Recorder, record
+from recorder import Recorder, record
+from recording import Array, Program, write_recording
 from tensors import pack_view, unpack
 
 NAMES = {"torch": torch, "F": torch.nn.functional, "ValueError": ValueError}
@@ -162,7 +162,7 @@ def export_listed(folder: Path) -> None:
                 programs.append(export(f"written.{title}/{line}", line))
             except Exception as error:
                 raise SystemExit(f"The exporter cannot run this case:\n{line}\n{error}") from error
-        write_group(folder, f"written.{title}", programs)
+        write_recording(folder, f"written.{title}", programs)
 
 
 def export_mixed(folder: Path) -> None:
@@ -175,7 +175,7 @@ def export_mixed(folder: Path) -> None:
             programs.append(scripted(f"written.mixed/{line}", line))
         except RuntimeError:
             continue  # Not every operation takes every pair.
-    write_group(folder, "written.mixed", programs)
+    write_recording(folder, "written.mixed", programs)
 
 
 def main() -> None:

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import checks
 import report
-from cases import read_all
-from running import CACHE, HERE, Results, Runtime, exported, reexported
+from exports import FOLDER, HERE, exported, reexported
+from recording import read_all
+from running import Results, Runtime, wrong_or_crashed
 
 # The least share of matches, in per cent.
 TARGETS = {"1.6": 80, "1.8": 88, "1.10": 92, "1.13": 98}
@@ -43,7 +44,7 @@ def other_directions(runtime: Runtime, results: Results) -> list[str]:
             problems += checks.older_exporter(runtime, sample, exporter)
     say(f"{runtime.release}: saved again, on the stock library")
     with tempfile.TemporaryDirectory() as lowered:
-        runtime.run("lower.py", sample, lowered)
+        runtime.lower(sample, lowered)
         return problems + checks.lost_by_saving(runtime, Path(lowered), results)
 
 
@@ -59,17 +60,17 @@ def replay_only(runtimes: list[Runtime], pattern: str) -> list[str]:
         print(report.totals({runtime.release: results}))
         for reason in sorted({r["detail"] for r in results.values() if r["verdict"] == "refused"}):
             print(f"refused: {reason}")
-        problems += checks.wrong_or_crashed(results) + checks.broken_backports(results)
+        problems += wrong_or_crashed(results) + checks.broken_backports(results)
     return problems
 
 
 def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
     say(f"{runtime.release}: replaying all samples")
     results = runtime.replay(cases)
-    kept = CACHE / f"conformance/results-{runtime.release}.json"
+    kept = FOLDER / f"results-{runtime.release}.json"
     kept.write_text(json.dumps(results, indent=0))
     say(f"{runtime.release}: each verdict is in {kept}")
-    found = checks.wrong_or_crashed(results) + checks.broken_backports(results)
+    found = wrong_or_crashed(results) + checks.broken_backports(results)
     found += missed_target(runtime.release, results) + other_directions(runtime, results)
     return results, [f"{runtime.release}: {line}" for line in found]
 
@@ -100,7 +101,7 @@ def main() -> int:
     runtimes = [Runtime(release, Path(dropin)) for release, dropin in pairs]
     say("exporting, unless the cache has the cases")
     if options.lower:
-        runtimes[0].run("lower.py", exported(everything=False), options.lower)
+        runtimes[0].lower(exported(everything=False), options.lower)
         return 0
     problems = replay_only(runtimes, options.only) if options.only else replay_all(runtimes)
     print("\n".join(problems) or "None wrong and none crashed.")

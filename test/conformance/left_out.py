@@ -20,3 +20,13 @@ REASONS = {
 }
 
 LEFT_OUT = {name: reason for reason, names in REASONS.items() for name in names.split()}
+
+# These have gradient cases all the same, which look at the vectors' absolute values.
+UNIQUE_BUT_FOR_SIGNS = {"linalg.eigh", "linalg.svd", "svd"}
+
+# All zeros are one great tie for these, and PyTorch leaves open which element gets the gradient.
+TIED_AT_ZEROS = {
+    *("kthvalue", "median", "nanmedian", "masked.median", "mode", "quantile", "nanquantile"),
+    *("msort", "sort", "topk"),
+    *("linalg.eigh", "linalg.eigvalsh", "linalg.svd", "linalg.svdvals", "svd", "norm.nuc"),
+}

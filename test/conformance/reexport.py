@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Iterator
 
 import torch
-from cases import Program, read_all, write_group
 from isolation import isolated
-from recording import Recorder
+from recorder import Recorder
+from recording import Program, read_all, write_recording
 from scripting import compile_forward
 
 
@@ -44,7 +44,7 @@ def main() -> None:
     for (group, _), programs in zip(jobs, isolated(jobs, export, lambda _: [])):
         by_group[group] += programs
     for group, programs in by_group.items():
-        write_group(options.folder, group, programs)
+        write_recording(options.folder, group, programs)
 
 
 if __name__ == "__main__":

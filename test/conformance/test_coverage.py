@@ -6,11 +6,11 @@ import os
 import numpy as np
 import pytest
 from backports import read_uses, without_case
-from cases import read_all
 from compare import value_difference
+from exports import exported
 from isolation import isolated
 from left_out import LEFT_OUT
-from running import exported
+from recording import read_all
 
 
 @pytest.fixture(scope="module")

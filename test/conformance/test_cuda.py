@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from running import HERE, Runtime, exported
+from exports import HERE, exported
+from running import Runtime
 
 PYTHON = os.environ.get("COMPAT_CUDA_PYTHON", "python3")
 
@@ -16,7 +17,5 @@ def test_backports_in_float_and_half_on_cuda(tmp_path):
     if not shutil.which(PYTHON) or subprocess.run(probe, capture_output=True).returncode != 0:
         pytest.skip(f"no GPU: {PYTHON} has no PyTorch that finds one (see COMPAT_CUDA_PYTHON)")
     dropin = Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so")
-    Runtime(os.environ["COMPAT_RUNTIME"], dropin).run(
-        "lower.py", exported(everything=False), tmp_path
-    )
+    Runtime(os.environ["COMPAT_RUNTIME"], dropin).lower(exported(everything=False), tmp_path)
     subprocess.run([PYTHON, HERE / "device_check.py", tmp_path], check=True)

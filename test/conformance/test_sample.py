@@ -7,7 +7,8 @@ import checks
 import pytest
 import report
 from backports import operators_of
-from running import NEWEST, Runtime, exported, reexported, run
+from exports import HERE, exported, reexported
+from running import NEWEST, Runtime, run, wrong_or_crashed
 
 RELEASE = os.environ["COMPAT_RUNTIME"]
 OLDER_EXPORTERS = [
@@ -36,7 +37,7 @@ def results(runtime, sample):
 @pytest.fixture(scope="module")
 def lowered(runtime, sample, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lowered")
-    runtime.run("lower.py", sample, folder)
+    runtime.lower(sample, folder)
     return folder
 
 
@@ -45,7 +46,7 @@ def expect_none(problems):
 
 
 def test_none_wrong_and_none_crashed(results):
-    expect_none(checks.wrong_or_crashed(results))
+    expect_none(wrong_or_crashed(results))
 
 
 def test_enough_match(results):
@@ -83,4 +84,4 @@ def test_saved_backports_run_on_stock(runtime, lowered, results):
 
 
 def test_backports_in_float_and_half_on_the_cpu(lowered):
-    run(NEWEST, "device_check.py", lowered, "--device=cpu")
+    run(NEWEST, HERE / "device_check.py", lowered, "--device=cpu")

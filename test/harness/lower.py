@@ -8,8 +8,8 @@ import io
 from pathlib import Path
 
 import torch
-from cases import Program, groups, read_group, write_group
 from isolation import captured_stderr
+from recording import Program, read_recording, recordings_in, write_recording
 
 
 def lower(program: Program) -> Program | None:
@@ -30,10 +30,10 @@ def main() -> None:
     parser.add_argument("cases", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    for group in groups(options.cases):
-        programs = list(filter(None, map(lower, read_group(options.cases, group))))
+    for group in recordings_in(options.cases):
+        programs = list(filter(None, map(lower, read_recording(options.cases, group))))
         if programs:
-            write_group(options.folder, group, programs)
+            write_recording(options.folder, group, programs)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable, Iterator
 
 import numpy as np
 import torch
-from cases import Array
+from recording import Array
 
 # NumPy lacks these types; the wider one holds each of their values.
 WIDER = {"bfloat16": torch.float32, "complex32": torch.complex64}
@@ -40,7 +40,7 @@ def pack(tensor: torch.Tensor) -> Array:
 
 
 def pack_view(tensor: torch.Tensor) -> Array:
-    """The tensor with its strides and whole storage, which some operators can see."""
+    """The tensor with its strides and whole storage, which some operators can see. Needs 2.x."""
     if tensor.layout != torch.strided:
         return pack(tensor)
     length = tensor.untyped_storage().nbytes() // tensor.element_size()
@@ -66,13 +66,36 @@ def unpack(array: Array) -> torch.Tensor:
     return tensor
 
 
-def flatten(value: Any) -> list[Any]:
+def map_leaves(function: Callable[[Any], Any], kind: type, value: Any) -> Any:
+    """A copy of nested lists, tuples and dicts, with the function applied to leaves of one kind."""
     if isinstance(value, dict):
-        value = list(value.values())
+        return {key: map_leaves(function, kind, item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [leaf for item in value for leaf in flatten(item)]
-    return [value]
+        items = [map_leaves(function, kind, item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return function(value) if isinstance(value, kind) else value
 
 
-def pack_outputs(result: Any) -> list[Any]:
-    return [pack(leaf) if isinstance(leaf, torch.Tensor) else leaf for leaf in flatten(result)]
+def leaves(value: Any, place: str = "result") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, (dict, list, tuple)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, f"{place}[{key}]")
+    else:
+        yield place, value
+
+
+def flatten(value: Any) -> list[Any]:
+    return [leaf for _, leaf in leaves(value)]
+
+
+def loss_of(result: Any) -> torch.Tensor | None:
+    """A weighted sum of all that has a gradient. A plain sum would hide the gradient of softmax."""
+    terms = []
+    for number, leaf in enumerate(flatten(result)):
+        if isinstance(leaf, torch.Tensor) and leaf.requires_grad:
+            dense = leaf if leaf.layout == torch.strided else leaf.to_dense()
+            if dense.is_complex():
+                dense = torch.view_as_real(dense.clone())  # Cloning resolves a conjugate view.
+            weights = torch.from_numpy(np.cos(np.arange(dense.numel()) * 2.4 + number + 0.5))
+            terms.append((dense * weights.to(dense.dtype).view(dense.shape)).sum())
+    return sum(terms[1:], terms[0]) if terms else None

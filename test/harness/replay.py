@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Any, Iterator
 
 import torch
-from cases import Case, Program, groups, read_group
 from compare import difference
 from isolation import captured_stderr, isolated
+from recorder import record
+from recording import Case, Program, read_recording, recordings_in
 from scripting import compile_forward
-from tensors import pack, pack_outputs, unpack
 
 Verdict = dict  # "verdict", "detail", and for a case that ran, "digest" and "log"
+# A failed check of LibTorch's own consistency tells the user nothing, so it counts as a crash.
+NAMES_NO_CAUSE = re.compile(r"INTERNAL ASSERT|please report a bug|Assertion .* failed", re.I)
 
 
 def load(program: Program, in_process: bool) -> Any:
@@ -26,12 +28,13 @@ def load(program: Program, in_process: bool) -> Any:
     return torch.jit.load(io.BytesIO(program.archive))
 
 
-def refusal(error: Exception) -> Verdict:
+def failure(error: Exception) -> Verdict:
     text = str(error)
     # The interpreter puts its traceback before the message, the compiler after it.
     if text.lstrip().startswith("The following operation failed"):
         text = re.split(r"\n[\w.]*(?:Error|Exception): ", text)[-1]
-    return {"verdict": "refused", "detail": " ".join(text.split())[:500]}
+    verdict = "crashed" if NAMES_NO_CAUSE.search(text) else "refused"
+    return {"verdict": verdict, "detail": " ".join(text.split())[:500]}
 
 
 def run(module: Any, case: Case, runs: int) -> Verdict:
@@ -39,31 +42,33 @@ def run(module: Any, case: Case, runs: int) -> Verdict:
     problem = None
     for attempt in range(runs):
         try:
-            inputs = [unpack(array) for array in case.inputs]
-            result = module(*inputs)
+            found = record(module, case.name, case.inputs, case.gradients, case.method)
         except Exception as error:
-            return {"verdict": "wrong", "detail": problem} if problem else refusal(error)
-        outputs, after = pack_outputs(result), [pack(tensor) for tensor in inputs]
-        digest.update(repr((outputs, after)).encode())
-        found = difference(case, outputs, after)
-        if found and not problem:
-            problem = f"run {attempt + 1}: {found}"
+            return {"verdict": "wrong", "detail": problem} if problem else failure(error)
+        for leaf in (*found.outputs.values(), *found.changed.values(), *found.gradients.values()):
+            digest.update(getattr(leaf, "data", repr(leaf).encode()))
+            digest.update(repr((getattr(leaf, "dtype", 0), getattr(leaf, "shape", 0))).encode())
+        mismatch = difference(case, found)
+        if mismatch and not problem:
+            problem = f"run {attempt + 1}: {mismatch}"
     verdict = "wrong" if problem else "match"
     return {"verdict": verdict, "detail": problem or "", "digest": digest.hexdigest()[:16]}
 
 
 def replay(jobs: list[tuple[Program, Case]], in_process: bool, runs: int) -> Iterator[Verdict]:
-    loaded, module, log = None, None, []
+    loaded, module, load_log = None, None, []
     for program, case in jobs:
         if program is not loaded:
             loaded = program
-            with captured_stderr() as log:
+            with captured_stderr() as load_log:
                 try:
                     module = load(program, in_process)
                 except Exception as error:
                     module = error
-        verdict = refusal(module) if isinstance(module, Exception) else run(module, case, runs)
-        yield {**verdict, "log": [line for line in log if "libtorch-compat: " in line]}
+        with captured_stderr() as run_log:
+            verdict = failure(module) if isinstance(module, Exception) else run(module, case, runs)
+        log = [line for line in (*load_log, *run_log) if "libtorch-compat: " in line]
+        yield {**verdict, "log": log}
 
 
 def warm_up() -> None:
@@ -80,16 +85,16 @@ def main() -> None:
     parser.add_argument("--names", type=Path, help="a JSON list of the only cases to run")
     parser.add_argument("--in-process", action="store_true", help="compile the source instead")
     # The profiling executor optimises a graph only after it has seen it run.
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=4)
     options = parser.parse_args()
     torch.set_num_threads(1)
     names = set(json.loads(options.names.read_text())) if options.names else None
     wanted = {name.partition("/")[0] for name in names or ()}
     jobs = [
         (program, case)
-        for group in groups(options.folder)
+        for group in recordings_in(options.folder)
         if names is None or group in wanted
-        for program in read_group(options.folder, group)
+        for program in read_recording(options.folder, group)
         for case in program.cases
         if names is None or case.name in names
     ]

@@ -1,0 +1,82 @@
+"""Starts scripts in real PyTorch environments, with the drop-in or without."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Dict, Iterable
+
+from cache import HARNESS
+
+NEWEST = "2.14"
+
+Results = Dict[str, Dict[str, Any]]
+
+
+def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
+    prefix = subprocess.check_output(
+        [HARNESS.parents[1] / "tools/setup-env", f"torch-{release}"], text=True
+    )
+    environment = {
+        **{
+            key: value for key, value in os.environ.items() if not key.startswith("LIBTORCH_COMPAT")
+        },
+        "OMP_NUM_THREADS": "1",
+        "PYTHONPATH": str(HARNESS),
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        # Fills fresh memory, so that a result that was never written is wrong every time.
+        "MALLOC_PERTURB_": "165",
+        **variables,
+    }
+    command = [f"{prefix.strip()}/bin/python", str(script), *map(str, arguments)]
+    # Old kernels chatter, so the output is shown only on failure.
+    done = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    if done.returncode != 0:
+        raise RuntimeError(
+            f"{script} failed on {release}:\n{done.stdout[-4000:].decode(errors='replace')}"
+        )
+
+
+@dataclass(frozen=True)
+class Runtime:
+    release: str
+    dropin: Path | None = None
+
+    def stock(self) -> Runtime:
+        return Runtime(self.release)
+
+    def run(self, script: Path, *arguments: object, **variables: str) -> None:
+        if self.dropin:
+            variables = {"LD_PRELOAD": str(self.dropin), "LIBTORCH_COMPAT": "log", **variables}
+        run(self.release, script, *arguments, **variables)
+
+    def replay(
+        self, cases: Path, *options: str, names: Iterable[str] | None = None, **variables: str
+    ) -> Results:
+        with tempfile.TemporaryDirectory() as scratch:
+            results, chosen = Path(scratch, "results.json"), Path(scratch, "names.json")
+            if names is not None:
+                chosen.write_text(json.dumps(list(names)))
+                options = (*options, f"--names={chosen}")
+            self.run(HARNESS / "replay.py", cases, results, *options, **variables)
+            verdicts: Results = json.loads(results.read_text())
+        return verdicts
+
+    def lower(self, cases: Path, folder: Path) -> None:
+        """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
+        self.run(HARNESS / "lower.py", cases, folder)
+
+
+def wrong_or_crashed(results: Results) -> list[str]:
+    return [
+        f"{name}: {result['verdict']}: {result['detail']}"
+        for name, result in results.items()
+        if result["verdict"] in ("wrong", "crashed")
+    ]
