@@ -90,11 +90,10 @@ void Origin::add(Finding finding) {
            .second) {
     return;
   }
-  if (!isBackport()) {
-    log(finding.subject +
-        (finding.archive_place.empty() ? "" : " at " + finding.archive_place) +
-        ": " + finding.detail);
-  }
+  const std::string place =
+      finding.archive_place.empty() ? "" : " at " + finding.archive_place;
+  log(finding.subject + (isBackport() ? " inside a backport" : place) + ": " +
+      finding.detail);
   report.findings.push_back(std::move(finding));
 }
 
@@ -127,14 +126,6 @@ std::vector<std::string> Origin::finish() {
         (missing.empty() || unloaded.empty() ? "" : ", ") + unloaded +
         ". The model raises an error if it gets there; often it never does. "
         "`torch-compat check` shows the places.");
-  }
-  const std::string ambiguous = subjects(Finding::Action::AmbiguousMeaning);
-  if (!ambiguous.empty()) {
-    warnings.push_back(
-        "a later PyTorch changed the meaning of " + ambiguous +
-        ", and the archive does not tell which release wrote it. This "
-        "runtime's meaning stays. To settle it, set LIBTORCH_COMPAT_EXPORTER "
-        "to the release that exported the model.");
   }
   return warnings;
 }
