@@ -33,7 +33,8 @@ void readDecorator(
     const char* file,
     const Statement& statement,
     std::vector<std::pair<std::string, BackportUse>>& decorations) {
-  BackportUse use{BackportUse::Kind::Missing, nullptr, kFutureRelease, {1, 0}};
+  BackportUse use{
+      BackportUse::Kind::Missing, nullptr, kFutureRelease, {1, 0}, ""};
   if (statement.is(1, "widened")) {
     use.kind = BackportUse::Kind::Widened;
   } else if (statement.is(1, "changed")) {
@@ -50,6 +51,9 @@ void readDecorator(
       if (!parseRelease(unquoted(statement, i), release)) {
         malformed(file, statement, "expected a release in quotes");
       }
+    } else if (statement.is(i, "differs")) {
+      i += 2;
+      use.differs = statement.text(i);
     } else if (statement.tokens()[i].kind == Token::Kind::String) {
       operators.push_back(operatorName(statement, i));
     }

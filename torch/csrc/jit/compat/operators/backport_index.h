@@ -39,6 +39,9 @@ struct BackportUse {
   const Backport* function;
   Release since;
   Release broken_from;
+  // For a changed meaning, the function that tells at run time whether the two
+  // meanings differ for a call. Without one, both are computed and compared.
+  std::string differs;
 };
 
 class BackportIndex {

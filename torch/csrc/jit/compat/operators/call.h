@@ -52,6 +52,10 @@ class Binding {
   TypePtr type(size_t index, const Call& call) const;
   Value* emit(size_t index, const Call& call) const;
 
+  bool isOmitted(size_t index) const {
+    return places_[index] == kOmitted;
+  }
+
   // None counts as the default of an optional argument that has no other.
   IValue defaultValue(size_t index) const;
   AtDefault atDefault(size_t index, const Call& call) const;

@@ -43,8 +43,8 @@ class Chooser {
   Chooser(Origin& origin, const Backport* caller)
       : origin_(origin), report_(origin.report), caller_(caller) {}
 
-  bool isFromNewerRelease() const {
-    return origin_.isBackport() || kRuntime < report_.oldest_exporter;
+  bool mayBeFromNewerRelease() const {
+    return origin_.isBackport() || kRuntime < report_.newest_exporter;
   }
 
   // For an operator that the runtime has, but with a narrower or other meaning.
@@ -53,31 +53,37 @@ class Chooser {
       return nextWidening(call);
     }
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
-      if (!correctsThisRuntime(use)) {
-        continue;
-      }
-      const bool changed = use.kind == BackportUse::Kind::Changed;
-      const auto checks =
-          changed ? RunTimeChecks::Allowed : RunTimeChecks::Forbidden;
-      if (changed ? use.since <= report_.oldest_exporter
-                  : isFromNewerRelease()) {
+      if (applies(use)) {
+        const auto checks = use.kind == BackportUse::Kind::Changed
+            ? RunTimeChecks::Allowed
+            : RunTimeChecks::Forbidden;
         if (auto plan = planBackport(use, call, checks)) {
           return plan;
         }
-      } else if (
-          changed && use.since <= report_.newest_exporter &&
-          serves(*use.function, call, checks)) {
-        note(
-            origin_,
-            Finding::Action::AmbiguousMeaning,
-            call.op,
-            "Its meaning changed in " + use.since.str() +
-                ", and the archive may be older or newer. The runtime's stays.",
-            call.loc);
       }
     }
     return planVariant(
         call, [this](const Call& base) { return correction(base); });
+  }
+
+  // Emits the warning for a meaning that the archive cannot settle, if the call
+  // or the one that it is a variant of has such a meaning.
+  void warnOfAmbiguity(const Call& call) const {
+    for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+      if (use.kind == BackportUse::Kind::Changed && correctsThisRuntime(use) &&
+          report_.oldest_exporter < use.since &&
+          use.since <= report_.newest_exporter) {
+        const MaybePlan older = anyPlan(call);
+        if (const auto plan = older ? planWarning(use, call, *older) : older) {
+          carryOut(*plan, call);
+          return;
+        }
+      }
+    }
+    planVariant(call, [this](const Call& base) -> MaybePlan {
+      warnOfAmbiguity(base);
+      return c10::nullopt;
+    });
   }
 
   // For a call that no overload of the runtime's takes. The cheapest comes
@@ -151,6 +157,15 @@ class Chooser {
   }
 
  private:
+  // Mending errors and garbage does no harm to an archive that turns out to be
+  // the runtime's own. Another meaning would.
+  bool applies(const BackportUse& use) const {
+    return correctsThisRuntime(use) &&
+        (use.kind == BackportUse::Kind::Changed
+             ? use.since <= report_.oldest_exporter
+             : mayBeFromNewerRelease());
+  }
+
   // Lets each fault of an operator have a function of its own.
   MaybePlan nextWidening(const Call& call) const {
     bool past_caller = false;
@@ -225,12 +240,15 @@ Value* emitCall(
     name = Symbol::fromQualString(call.op);
   }
   const Chooser chooser(*origin, caller);
+  if (!origin->isBackport()) {
+    chooser.warnOfAmbiguity(call);
+  }
   if (const auto plan = chooser.correction(call)) {
     return chooser.carryOut(*plan, call);
   }
   // The runtime's implicit conversions can make a newer overload pass for an
-  // older one, so for a newer archive they come last. For its own, first.
-  if (chooser.isFromNewerRelease()) {
+  // older one, so they come last unless the archive is the runtime's own.
+  if (chooser.mayBeFromNewerRelease()) {
     if (isNative(call)) {
       return stock();
     }
@@ -240,7 +258,7 @@ Value* emitCall(
   }
   try {
     Value* result = stock();
-    if (chooser.isFromNewerRelease() && !isExportersResult(result, call)) {
+    if (chooser.mayBeFromNewerRelease() && !isExportersResult(result, call)) {
       throw ErrorReport(loc) << "Only an overload with another result fits.";
     }
     return result;

@@ -187,16 +187,53 @@ bool givesNewTensor(const Call& call) {
       !results[0].alias_info();
 }
 
+// Calls a function that takes, by name, any of the operator's arguments. An
+// optional one that the call leaves out is None, because defaults change too.
+Value* emitCondition(
+    const std::string& name,
+    const Binding& binding,
+    const Call& call) {
+  const Backport* function = BackportIndex::get().function(name);
+  TORCH_CHECK(function, kMessagePrefix, "no backport is named ", name);
+  std::vector<Value*> inputs;
+  for (const Backport::Parameter& parameter : function->parameters) {
+    const int source =
+        binding.schema().argumentIndexWithName(parameter.name).value();
+    const bool is_none = binding.isOmitted(source) &&
+        startsWith(parameter.annotation, "Optional[");
+    inputs.push_back(
+        is_none ? call.graph.insertConstant(IValue())
+                : binding.emit(source, call));
+  }
+  const CompiledBackport* compiled =
+      compileBackport(*function, call.op, fmap(inputs, [](Value* input) {
+        return unshapedType(input->type());
+      }));
+  TORCH_CHECK(compiled->function, kMessagePrefix, compiled->refusal);
+  return emitBackport(*compiled, call, inputs);
+}
+
+// The newer meaning must neither write nor raise here, since the archive may
+// want the older one.
+Value* emitComparison(
+    const BackportUse& use,
+    const Plan& older,
+    const Binding& binding,
+    const Call& call) {
+  const MaybePlan newer = planBackport(use, call, RunTimeChecks::Forbidden);
+  if (binding.schema().is_mutable() || !newer ||
+      newer->action == Action::RaisesIfReached) {
+    return call.graph.insertConstant(true);
+  }
+  return emitHelper("differ", call, {older.emit(call), newer->emit(call)});
+}
+
 Call withoutLastArgument(Call call) {
   call.arguments.pop_back();
   return call;
 }
 
 } // namespace
-
-bool serves(const Backport& function, const Call& call, RunTimeChecks checks) {
-  return passToBackport(function, call, checks).has_value();
-}
 
 MaybePlan planBackport(
     const BackportUse& use,
@@ -233,6 +270,38 @@ MaybePlan planBackport(
             *compiled, call, fmap(passing.sources, [&](int source) {
               return passing.binding.emit(source, call);
             }));
+      }};
+}
+
+MaybePlan planWarning(
+    const BackportUse& use,
+    const Call& call,
+    const Plan& older) {
+  const auto passing =
+      passToBackport(*use.function, call, RunTimeChecks::Allowed);
+  if (!passing) {
+    return c10::nullopt;
+  }
+  const std::string warning = c10::str(
+      kMessagePrefix,
+      "PyTorch ",
+      use.since.str(),
+      " changed what ",
+      call.op,
+      " gives for these arguments, and the archive does not tell which release "
+      "wrote it. The older meaning stays. To settle it, set "
+      "LIBTORCH_COMPAT_EXPORTER to the release that exported the model.");
+  return Plan{
+      Action::AmbiguousMeaning,
+      "Its meaning changed in " + use.since.str() +
+          ", and the archive may be older or newer. The runtime's stays." +
+          " The model warns if that matters for a call.",
+      [&use, warning, older, binding = passing->binding](const Call& call) {
+        Value* differs = use.differs.empty()
+            ? emitComparison(use, older, binding, call)
+            : emitCondition(use.differs, binding, call);
+        return emitHelper(
+            "warn_if", call, {differs, call.graph.insertConstant(warning)});
       }};
 }
 

@@ -25,14 +25,18 @@ using Planner = std::function<MaybePlan(const Call&)>;
 // the running model can tell, the plan checks it then, if allowed to.
 enum class RunTimeChecks { Forbidden, Allowed };
 
-// Whether the function takes the call, without compiling it.
-bool serves(const Backport& function, const Call& call, RunTimeChecks checks);
-
 // Puts the function in the call's place.
 MaybePlan planBackport(
     const BackportUse& use,
     const Call& call,
     RunTimeChecks checks);
+
+// For a changed meaning that the archive cannot settle. It goes before the
+// call, and warns if the meanings differ for the arguments that the call gets.
+MaybePlan planWarning(
+    const BackportUse& use,
+    const Call& call,
+    const Plan& older);
 
 // Calls an overload that the runtime has, without the arguments that it lacks.
 MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks);
