@@ -40,6 +40,7 @@ __attribute__((constructor)) void activate() {
   addPickleSeams(seams);
   addTypeSeams(seams);
   addOperatorSeams(seams);
+  addOptimiserSeams(seams);
   std::string problem;
   switch (rebind(seams, problem)) {
     case RebindResult::Done:

@@ -61,6 +61,16 @@ std::shared_ptr<Origin> Origin::ofText(const std::string& tail) {
   return found == registry().origins.end() ? nullptr : found->second.lock();
 }
 
+bool Origin::mayBeNewer(const std::string& tail, Release runtime) {
+  if (tail.rfind(kTagStart) == std::string::npos) {
+    return false;
+  }
+  const size_t start = tail.rfind(' ') + 1;
+  Release newest{};
+  return parseRelease(tail.substr(start, tail.size() - start - 1), newest) &&
+      runtime < newest;
+}
+
 bool Origin::anyExists() {
   const std::lock_guard<std::mutex> lock(registry().mutex);
   return !registry().origins.empty();
@@ -78,7 +88,8 @@ Origin::~Origin() {
 }
 
 std::string Origin::tag() const {
-  return kTagStart + std::to_string(id_) + "\n";
+  return kTagStart + std::to_string(id_) + " " + report.newest_exporter.str() +
+      "\n";
 }
 
 bool Origin::wantsPlaces() const {

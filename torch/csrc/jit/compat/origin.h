@@ -4,7 +4,8 @@
 // user's own scripts reach the same seams, on any thread. So the text that we
 // hand it ends in a comment that names its Origin, and a seam finds that
 // through the SourceRange. Once the load is over the name leads nowhere, and
-// later passes get the stock behaviour.
+// later passes get the stock operators. The comment also gives the newest
+// release that may have written the code, which the optimiser's seams need.
 
 #include <torch/csrc/jit/compat/compat.h>
 
@@ -22,12 +23,16 @@ class Origin {
   enum class Kind { Archive, Backport };
 
   // No tag is longer.
-  static constexpr size_t kTagSize = 48;
+  static constexpr size_t kTagSize = 56;
 
   static std::shared_ptr<Origin> create(Kind kind);
 
   // The living origin whose tag ends the text, or null.
   static std::shared_ptr<Origin> ofText(const std::string& tail);
+
+  // Whether the text ends in the tag of a backport, or of an archive that may
+  // be from after `runtime`. This outlasts the origin.
+  static bool mayBeNewer(const std::string& tail, Release runtime);
 
   static bool anyExists();
 

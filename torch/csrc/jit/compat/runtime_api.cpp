@@ -89,6 +89,11 @@ std::shared_ptr<Origin> originOf(const SourceRange& range) {
                         : nullptr;
 }
 
+bool mayBeNewerCode(const SourceRange& range) {
+  return range.source() &&
+      Origin::mayBeNewer(tailOf(range, Origin::kTagSize), kRuntime);
+}
+
 // Old runtimes export no way to ask for the exporter's source but to
 // have it printed. It comes first, as `File "net.py", line 3` for a scripted
 // model, or as a stack of `net.py(3): forward` for a traced one.

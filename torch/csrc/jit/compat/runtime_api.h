@@ -55,6 +55,10 @@ Function& compileFunction(
 // Null for code that is neither an archive being loaded nor a backport.
 std::shared_ptr<Origin> originOf(const SourceRange& range);
 
+// Whether it is in a backport, or in an archive that may be from a later
+// release. Unlike originOf, this can be asked after the load.
+bool mayBeNewerCode(const SourceRange& range);
+
 // Such as "net.py:40", in the Python that was exported. Empty if unknown.
 std::string exporterPlace(const SourceRange& range);
 

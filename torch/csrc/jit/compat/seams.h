@@ -14,6 +14,7 @@ void addDebugSeams(std::vector<Seam>& seams);
 void addPickleSeams(std::vector<Seam>& seams);
 void addTypeSeams(std::vector<Seam>& seams);
 void addOperatorSeams(std::vector<Seam>& seams);
+void addOptimiserSeams(std::vector<Seam>& seams);
 
 // A member function is replaced by a function that takes the object first,
 // which is the same thing in the Itanium C++ ABI.

@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
 
+#include <torch/csrc/jit/compat/optimiser/guards.h>
 #include <torch/csrc/jit/compat/settings.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
@@ -168,6 +169,9 @@ std::unique_ptr<CompiledBackport> compile(
   int nodes_left = kMostNodesInlined;
   compiled->inlined = isSmallAndLoopFree(*graph->block(), nodes_left);
   compiled->refusal = unconditionalRefusal(*graph);
+  if (!compiled->inlined) {
+    guardAgainstOptimiser(*graph, *origin);
+  }
   return compiled;
 }
 
