@@ -27,12 +27,15 @@ elseif(EXISTS "${PROJECT_SOURCE_DIR}/tools/torch-compat/CMakeLists.txt")
   add_subdirectory(tools/torch-compat)
 endif()
 
-add_subdirectory(tools/benchmark)
 add_subdirectory(tools/demo)
 
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(test)
+endif()
+# The benchmark times the test suite's models, on their recorded inputs.
+if(TARGET compat_harness)
+  add_subdirectory(tools/benchmark)
 endif()
 
 include(cmake/Packaging.cmake)

@@ -10,7 +10,13 @@ set(COMPAT_ARCHIVES "${cache_root}/archives" CACHE PATH "Folder of exported test
 option(COMPAT_EXPORT "Export the test archives that are missing or stale" ON)
 option(COMPAT_FULL "Test every model and release, not only the quick subset" OFF)
 
+if(NOT nlohmann_json_FOUND)
+  message(STATUS "The tests are left out: they need nlohmann_json (nlohmann-json3-dev).")
+  return()
+endif()
 include(harness/GoogleTest.cmake)
+# The benchmark needs the harness even where there is no GoogleTest.
+add_subdirectory(harness)
 if(NOT TARGET GTest::gtest_main)
   return()
 endif()
@@ -18,6 +24,7 @@ include(harness/Pytest.cmake)
 include(harness/SwappedLibTorch.cmake)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt library/*/CMakeLists.txt patches/*/CMakeLists.txt)
+list(REMOVE_ITEM suites "${CMAKE_CURRENT_SOURCE_DIR}/harness/CMakeLists.txt")
 foreach(suite IN LISTS suites)
   get_filename_component(suite "${suite}" DIRECTORY)
   add_subdirectory("${suite}")

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, Callable
 
 import numpy
+from compare import value_difference
+from running import run
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["COMPAT_BUILD_DIR"])
@@ -54,7 +56,7 @@ def environment(name: str) -> Path:
 
 
 def python(name: str, script: str, *arguments: str | Path) -> None:
-    subprocess.run([environment(name) / "bin/python", HERE / script, *arguments], check=True)
+    run(name.removeprefix("torch-"), HERE / script, *arguments)
 
 
 def outputs_in(folder: Path) -> list[numpy.ndarray]:
@@ -64,7 +66,7 @@ def outputs_in(folder: Path) -> list[numpy.ndarray]:
 def assert_close(actual: numpy.ndarray, expected: numpy.ndarray) -> None:
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     assert numpy.ptp(expected) > 0
-    assert abs(actual - expected).max() <= 1e-4 * abs(expected).max()
+    assert not value_difference(expected, actual)
 
 
 def records(archive: Path) -> dict[str, bytes]:

@@ -4,7 +4,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli_support import BUILT, RUNTIME, python, snapshot
+from cli_support import BUILT, HERE, RUNTIME, snapshot
+from exporting import export
 
 
 @pytest.fixture(autouse=True)
@@ -15,9 +16,12 @@ def plain_environment(monkeypatch):
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
+    """A copy, because tests add to it."""
     folder = tmp_path_factory.mktemp("models")
-    python("torch-2.14", "export_models.py", folder, "newest")
-    python(f"torch-{RUNTIME}", "export_models.py", folder, "own")
+    for release, group in [("2.14", "newest"), (RUNTIME, "own")]:
+        shutil.copytree(
+            export(release, HERE / "export_models.py", group), folder, dirs_exist_ok=True
+        )
     return folder
 
 

@@ -6,6 +6,7 @@ import subprocess
 import numpy
 import pytest
 from cli_support import COMMAND, CUSTOM_OP, assert_close, cli, outputs_in
+from compare import value_difference
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def test_matches_the_exporter(models, tmp_path, method):
     assert_close(*outputs_in(folder), expected)
     heading, values = result.stdout.splitlines()[:2]
     assert heading == f"output: float32 {list(expected.shape)}"
-    assert float(values.split(",")[0]) == pytest.approx(expected.flat[0], abs=1e-4)
+    assert not value_difference(expected.flat[0], float(values.split(",")[0]), noise=1e-4)
 
 
 def test_switched_off_it_is_the_stock_runtime(models):

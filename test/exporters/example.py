@@ -6,6 +6,11 @@ from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 from torch import nn
 
+# Extra files by which an archive tells the exporter and replay_model.cpp how it is to be run.
+NEEDS_AUTOGRAD = "needs_autograd"
+# In train() mode, with a step of SGD after each call. The first of its results is the loss.
+LEARNING_RATE = "learning_rate"
+
 
 class Call(NamedTuple):
     arguments: Tuple[Any, ...]

@@ -1,15 +1,15 @@
 """Turns an example into an archive, and makes sure that comparing with it means something."""
 
-import itertools
 import shutil
 from pathlib import Path
 from typing import Any, Callable, List, Optional
 
 import torch
-from example import Call, Example
-from recording import leaves, write_calls
+from compare import TOLERANCE, leaf_difference
+from example import LEARNING_RATE, NEEDS_AUTOGRAD, Call, Example
+from recording import Case, Program, write_recording
+from tensors import flatten, leaves, map_leaves, pack
 
-TOLERANCE = 1e-4
 SEEDS = range(16)
 
 
@@ -27,29 +27,34 @@ def save(example: Example, form: str, path: Path) -> None:
     torch.jit.save(module, str(path), _extra_files=example.extra_files)
 
 
-def replay(module: Any, run: List[Call]) -> List[Any]:
-    with torch.jit.optimized_execution(False):
-        return [getattr(module, call.method)(*call.arguments) for call in run]
+def replay(archive: Path, example: Example, runs: List[List[Call]]) -> List[List[Any]]:
+    """The result of each call, made as replay_model.cpp makes it."""
+    module = torch.jit.load(str(archive))
+    rate = float(example.extra_files.get(LEARNING_RATE, 0))
+    optimizer = torch.optim.SGD(module.train().parameters(), rate) if rate else None
+
+    def make(call: Call) -> Any:
+        result = getattr(module, call.method)(*call.arguments)
+        if optimizer:
+            optimizer.zero_grad()
+            result[0].backward()
+            optimizer.step()
+        return result
+
+    autograd = bool(rate) or NEEDS_AUTOGRAD in example.extra_files
+    with torch.jit.optimized_execution(False), torch.set_grad_enabled(autograd):
+        return [[make(call) for call in run] for run in runs]
 
 
-def jitter(value: Any) -> Any:
-    if isinstance(value, torch.Tensor) and value.is_floating_point():
-        return value * (1 + 1e-6 * torch.randn_like(value))
-    if isinstance(value, dict):
-        return {key: jitter(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return type(value)(jitter(item) for item in value)
-    return value
+def jitter(call: Call) -> Call:
+    def nudge(x: torch.Tensor) -> torch.Tensor:
+        return x * (1 + 1e-6 * torch.randn_like(x)) if x.is_floating_point() else x
+
+    return Call(map_leaves(nudge, torch.Tensor, call.arguments), call.method)
 
 
 def tensors(value: Any) -> List[torch.Tensor]:
-    return [leaf for _, leaf in leaves(value) if isinstance(leaf, torch.Tensor) and leaf.numel()]
-
-
-def is_close(first: torch.Tensor, second: torch.Tensor) -> bool:
-    return first.shape == second.shape and bool(
-        (first.double() - second.double()).abs().max() <= TOLERANCE / 2 * first.double().abs().max()
-    )
+    return [leaf for leaf in flatten(value) if isinstance(leaf, torch.Tensor) and leaf.numel()]
 
 
 def has_spread(values: torch.Tensor) -> bool:
@@ -57,7 +62,7 @@ def has_spread(values: torch.Tensor) -> bool:
     return bool(largest > 0.01 and values.max() - values.min() > 100 * TOLERANCE * largest)
 
 
-def flaw(example: Example, module: Any, results: List[List[Any]]) -> Optional[str]:
+def flaw(archive: Path, example: Example, results: List[List[Any]]) -> Optional[str]:
     """Says why a wrong runtime could pass on these results, or a right one fail."""
     if example.accept and not example.accept([run[-1] for run in results]):
         return "the family rejects the results"
@@ -74,28 +79,44 @@ def flaw(example: Example, module: Any, results: List[List[Any]]) -> Optional[st
         return "the output hardly depends on the input"
     if example.step:
         return None  # Rounding may move a quantized output by a step, which is allowed.
-    for run, result in zip(example.runs[:2], results):
-        nearby = replay(module, [Call(jitter(call.arguments), call.method) for call in run])
-        pairs = itertools.zip_longest(tensors(result), tensors(nearby), fillvalue=torch.zeros(()))
-        if not all(is_close(*pair) for pair in pairs):
-            return "rounding errors in the input change the output"
+    right = tensors(results[:2])
+    nearby = tensors(replay(archive, example, [list(map(jitter, run)) for run in example.runs[:2]]))
+    if len(right) != len(nearby) or any(
+        leaf_difference(pack(a), pack(b), TOLERANCE / 2) for a, b in zip(right, nearby)
+    ):
+        return "rounding errors in the input change the output"
     return None
+
+
+def program_of(example: Example, results: List[List[Any]]) -> Program:
+    """The calls of one run share a name."""
+    cases = [
+        Case(
+            f"input {number}",
+            map_leaves(pack, torch.Tensor, list(call.arguments)),
+            map_leaves(pack, torch.Tensor, dict(leaves(result))),
+            method=call.method,
+        )
+        for number, (run, run_results) in enumerate(zip(example.runs, results), 1)
+        for call, result in zip(run, run_results)
+    ]
+    return Program(cases=cases, step=example.step, extra_files=example.extra_files)
 
 
 def make_case(build: Callable[[], Example], form: str, folder: Path) -> None:
     torch.set_num_threads(1)
+    archive = folder / "model.pt"
     for seed in SEEDS:
         torch.manual_seed(seed)
         with torch.no_grad():
             example = build()
             if form == "traced":
                 example = example.traceable or example
-            save(example, form, folder / "model.pt")
-            module = torch.jit.load(str(folder / "model.pt"))
-            results = [replay(module, run) for run in example.runs]
-            problem = flaw(example, module, results)
+            save(example, form, archive)
+            results = replay(archive, example, example.runs)
+            problem = flaw(archive, example, results)
         if problem is None:
-            write_calls(example, results, folder)
+            write_recording(folder, "model", [program_of(example, results)])
             return
         print(f"{build.__name__}: seed {seed} will not do: {problem}", flush=True)
     raise RuntimeError("no seed gives a case that is fit for comparing")

@@ -1,6 +1,5 @@
-add_executable(replay_model replay_model.cpp recording.cpp)
-target_include_directories(replay_model PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(replay_model PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})
+add_executable(replay_model replay_model.cpp)
+target_link_libraries(replay_model PRIVATE compat_harness LibTorch::Stock ${CMAKE_DL_LIBS})
 
 get_filename_component(torchvision "${LIBTORCH_ROOT}/../torchvision/_C.so" ABSOLUTE)
 if(NOT EXISTS "${torchvision}")

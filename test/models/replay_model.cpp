@@ -2,14 +2,16 @@
 // stock LibTorch and knows nothing of the drop-in. It is a process of its own
 // because the stock library aborts on many archives.
 
-#include <test/models/recording.h>
+#include <test/harness/compare.h>
 #include <test/models/verdict.h>
 
+#include <torch/optim/sgd.h>
 #include <torch/script.h>
 
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <iostream>
@@ -24,8 +26,11 @@ constexpr auto kUsage =
 // The executor profiles a first run, optimises for the second, and only the
 // third is like all later ones.
 constexpr int kRounds = 3;
-constexpr double kFloatTolerance = 1e-4;
 constexpr double kHalfTolerance = 2e-2;
+
+// Extra files, which test/exporters/example.py explains.
+constexpr auto kNeedsAutograd = "needs_autograd";
+constexpr auto kLearningRate = "learning_rate";
 
 struct Options {
   std::string folder;
@@ -62,43 +67,97 @@ int printIfLibTorch(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
   return 0;
 }
 
-Verdict replay(const Options& options, const Recording& recording) {
+bool isRight(
+    const Options& options,
+    const harness::Program& program,
+    const harness::Call& call,
+    const c10::IValue& result,
+    const std::string& occasion) {
+  const auto problem = harness::difference(
+      call.outputs,
+      result,
+      options.float_type == at::kHalf ? kHalfTolerance : harness::kTolerance,
+      program.step);
+  if (!problem.empty()) {
+    std::cout << "wrong: " << call.name << ", " << occasion << ": " << problem
+              << '\n';
+  }
+  return problem.empty();
+}
+
+// Calls of one name belong together, like the chunks of a stream, and are
+// repeated together.
+Verdict infer(
+    const Options& options,
+    const harness::Program& program,
+    torch::jit::Module& module) {
+  const torch::AutoGradMode grad(program.extra_files.count(kNeedsAutograd));
+  const auto& calls = program.calls;
+  for (auto first = calls.begin(), end = first; first != calls.end();
+       first = end) {
+    end = std::find_if(first, calls.end(), [&](const harness::Call& call) {
+      return call.name != first->name;
+    });
+    for (int round = 1; round <= kRounds; ++round) {
+      for (auto call = first; call != end; ++call) {
+        const auto result = module.get_method(call->method)(call->inputs);
+        if (!isRight(
+                options, program, *call, result, c10::str("round ", round))) {
+          return kWrong;
+        }
+      }
+    }
+  }
+  return kMatch;
+}
+
+Verdict fineTune(
+    const Options& options,
+    const harness::Program& program,
+    torch::jit::Module& module) {
+  module.train();
+  std::vector<at::Tensor> parameters;
+  for (const auto& parameter : module.parameters()) {
+    parameters.push_back(parameter);
+  }
+  torch::optim::SGD optimizer(
+      parameters, std::stod(program.extra_files.at(kLearningRate)));
+  int step = 0;
+  for (const auto& call : program.calls) {
+    const auto result = module.get_method(call.method)(call.inputs);
+    if (!isRight(options, program, call, result, c10::str("step ", ++step))) {
+      return kWrong;
+    }
+    optimizer.zero_grad();
+    result.toTuple()->elements()[0].toTensor().backward();
+    optimizer.step();
+  }
+  return kMatch;
+}
+
+Verdict replay(const Options& options, const harness::Program& program) {
   torch::jit::ExtraFilesMap extra_files;
-  for (const auto& file : recording.extra_files) {
+  for (const auto& file : program.extra_files) {
     extra_files[file.first] = "";
   }
   auto module = torch::jit::load(options.model, c10::nullopt, extra_files);
-  if (extra_files != recording.extra_files) {
+  if (extra_files != program.extra_files) {
     std::cout << "wrong: the extra files do not read back\n";
     return kWrong;
   }
   if (options.device.is_cuda()) {
     module.to(options.device);
   }
-  const bool half = options.float_type == at::kHalf;
-  if (half) {
+  if (options.float_type == at::kHalf) {
     module.to(at::kHalf);
   }
-
-  const torch::NoGradGuard no_grad;
-  for (size_t run = 0; run < recording.runs.size(); ++run) {
-    for (int round = 1; round <= kRounds; ++round) {
-      for (const auto& call : recording.runs[run]) {
-        const auto mismatch = describeMismatch(
-            call,
-            module.get_method(call.method)(call.arguments),
-            half ? kHalfTolerance : kFloatTolerance,
-            recording.step);
-        if (!mismatch.empty()) {
-          std::cout << "wrong: input " << run + 1 << ", round " << round << ": "
-                    << mismatch << '\n';
-          return kWrong;
-        }
-      }
-    }
+  const Verdict verdict = extra_files.count(kLearningRate)
+      ? fineTune(options, program, module)
+      : infer(options, program, module);
+  if (verdict == kMatch) {
+    std::cout << "match\n";
   }
-  std::cout << "match\n";
-  return kMatch;
+  return verdict;
 }
 
 } // namespace
@@ -116,10 +175,10 @@ int main(int argc, char** argv) {
     if (options.device.is_cuda() && !at::hasCUDA()) {
       return kNoGpu;
     }
-    const auto recording =
-        readRecording(options.folder, options.device, options.float_type);
+    const auto program = harness::readProgram(
+        options.folder, options.device, options.float_type);
     on_error = kRefused;
-    return replay(options, recording);
+    return replay(options, program);
   } catch (const std::exception& error) {
     // Not c10::Error: the script compiler's ErrorReport is none.
     std::cout << "error: " << error.what() << '\n';

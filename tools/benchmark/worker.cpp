@@ -5,7 +5,7 @@
 // with the source of a `forward`. INPUT is a shape such as 1x3x224x224, or the
 // folder of a test case, whose first call is made.
 
-#include <test/models/recording.h>
+#include <test/harness/recording.h>
 
 #include <torch/csrc/autograd/grad_mode.h>
 #include <torch/csrc/jit/api/module.h>
@@ -32,10 +32,7 @@ torch::jit::Module load(const std::string& path) {
 
 std::vector<c10::IValue> readInput(const std::string& input) {
   if (input.find('/') != std::string::npos) {
-    return suite::readRecording(input, at::kCPU, at::kFloat)
-        .runs.at(0)
-        .at(0)
-        .arguments;
+    return harness::readProgram(input).calls.front().inputs;
   }
   std::vector<int64_t> shape;
   std::istringstream in(input);

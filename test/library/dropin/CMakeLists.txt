@@ -1,5 +1,5 @@
 add_executable(dropin_probe probe.cpp)
-target_link_libraries(dropin_probe PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})
+target_link_libraries(dropin_probe PRIVATE compat_harness LibTorch::Stock ${CMAKE_DL_LIBS})
 add_dependencies(dropin_probe swapped_libtorch)
 
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
@@ -8,8 +8,11 @@ list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 if(NOT EXISTS "${LIBTORCH_ROOT}/../../../../bin/python")
   list(FILTER topics EXCLUDE REGEX "^python")
 endif()
+if(NOT TARGET torch-compat)
+  set(options -k "not converted")
+endif()
 foreach(topic IN LISTS topics)
-  compat_add_pytest(NAME dropin.${topic} PATH test_${topic}.py LABELS dropin
+  compat_add_pytest(NAME dropin.${topic} PATH test_${topic}.py ARGS ${options} LABELS dropin
     ENVIRONMENT
       "COMPAT_PROBE=$<TARGET_FILE:dropin_probe>"
       "COMPAT_DROPIN=$<TARGET_FILE:libtorch_compat_dropin>"

@@ -5,24 +5,20 @@ A file can name modules in INTERFACES, which are left out, and in FAILING, which
 A file that defines export(folder) writes its archives itself."""
 
 import importlib
-import json
 import sys
 from pathlib import Path
 
 import torch
-
-DTYPE_CODES = {torch.uint8: 0, torch.int64: 4, torch.float32: 6, torch.float64: 7, torch.bool: 11}
-
-
-def to_json(tensor):
-    values = tensor.detach().double().flatten().tolist()
-    return {"dtype": DTYPE_CODES[tensor.dtype], "shape": list(tensor.shape), "values": values}
+from recording import Case, Program, write_recording
+from tensors import leaves, map_leaves, pack
 
 
 def record(path):
     """Notes what the archive gives for the input that probe.cpp uses."""
-    result = torch.jit.load(str(path))(torch.arange(24.0).sin().view(2, 3, 4))
-    path.with_suffix(".json").write_text(json.dumps(result, default=to_json))
+    x = torch.arange(24.0).sin().view(2, 3, 4)
+    inputs = [pack(x)]
+    outputs = map_leaves(pack, torch.Tensor, dict(leaves(torch.jit.load(str(path))(x))))
+    write_recording(path.parent, path.stem, [Program(cases=[Case(path.stem, inputs, outputs)])])
 
 
 def script_each(members, folder):

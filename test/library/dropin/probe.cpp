@@ -6,24 +6,26 @@
 //   --no-grad                  run the models after it without autograd
 //   --open FILE                dlopen and dlclose a library
 //   --maps                     print the mappings of libtorch_cpu.so
-//   MODEL                      load it and run it three times
+//   MODEL                      load it and run it four times
 
-#include <ATen/ATen.h>
+#include <test/harness/recording.h>
+
 #include <ATen/core/grad_mode.h>
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/serialization/import.h>
 
+#include <nlohmann/json.hpp>
+
 #include <dlfcn.h>
 
-#include <cmath>
-#include <cstring>
 #include <fstream>
 #include <future>
-#include <iomanip>
 #include <iostream>
 
 namespace {
+
+using nlohmann::json;
 
 class Buffer : public caffe2::serialize::ReadAdapterInterface {
  public:
@@ -43,56 +45,10 @@ class Buffer : public caffe2::serialize::ReadAdapterInterface {
   std::string bytes_;
 };
 
-std::string toJson(const std::string& text) {
-  std::ostringstream out;
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || (c >= 0 && c < ' ')) {
-      out << "\\u" << std::hex << std::setw(4) << std::setfill('0') << int{c};
-    } else {
-      out << c;
-    }
-  }
-  return '"' + out.str() + '"';
-}
-
-std::string toJson(const c10::IValue& value) {
-  std::ostringstream out;
-  const auto sequence = [&](const auto& items) {
-    const char* separator = "";
-    out << '[';
-    for (size_t i = 0; i < items.size(); ++i) {
-      out << separator << toJson(c10::IValue(items[i]));
-      separator = ",";
-    }
-    out << ']';
-  };
-  if (value.isTensor()) {
-    const at::Tensor flat =
-        value.toTensor().detach().to(at::kDouble).contiguous();
-    out << R"({"dtype":)" << static_cast<int>(value.toTensor().scalar_type())
-        << R"(,"shape":)";
-    sequence(flat.sizes());
-    out << R"(,"values":)";
-    sequence(at::ArrayRef<double>(flat.data_ptr<double>(), flat.numel()));
-    out << '}';
-  } else if (value.isTuple()) {
-    sequence(value.toTuple()->elements());
-  } else if (value.isList()) {
-    sequence(value.toList().vec());
-  } else if (value.isString()) {
-    out << toJson(value.toStringRef());
-  } else if (value.isDouble()) {
-    const double number = value.toDouble();
-    std::isfinite(number) ? out << std::setprecision(17) << number
-                          : out << "NaN";
-  } else if (value.isBool()) {
-    out << std::boolalpha << value.toBool();
-  } else if (value.isNone()) {
-    out << "null";
-  } else {
-    out << value;
-  }
-  return out.str();
+void print(const json& value) {
+  // An error can quote the bytes of a damaged archive.
+  std::cout << value.dump(-1, ' ', true, json::error_handler_t::replace)
+            << std::endl;
 }
 
 torch::jit::Module load(const std::string& path, const std::string& via) {
@@ -107,33 +63,24 @@ torch::jit::Module load(const std::string& path, const std::string& via) {
       std::unique_ptr<caffe2::serialize::ReadAdapterInterface>(new Buffer(in)));
 }
 
-std::string tryModel(
-    const std::string& path,
-    const std::string& via,
-    bool grad) {
+json tryModel(const std::string& path, const std::string& via, bool grad) {
   const at::AutoGradMode grad_mode(grad);
   const char* stage = "load";
   try {
     torch::jit::Module module = load(path, via);
     stage = "run";
-    std::vector<c10::IValue> results;
-    results.reserve(3);
-    for (int round = 0; round < 3; ++round) {
-      results.push_back(
-          module.forward({at::arange(24, at::kFloat).sin().view({2, 3, 4})}));
+    json results = json::array();
+    std::string blob;
+    for (int round = 0; round < 4; ++round) {
+      const auto x = at::arange(24, at::kFloat).sin().view({2, 3, 4});
+      results.push_back(harness::writeOutputs(module.forward({x}), blob));
     }
-    return R"({"results":)" +
-        toJson(c10::IValue(c10::ivalue::Tuple::create(results))) + "}";
+    return {
+        {"results", results},
+        {"blob", std::vector<uint8_t>(blob.begin(), blob.end())}};
   } catch (const std::exception& error) {
     const bool is_c10 = dynamic_cast<const c10::Error*>(&error) != nullptr;
-    return c10::str(
-        R"({"stage":")",
-        stage,
-        R"(","c10":)",
-        is_c10 ? "true" : "false",
-        R"(,"error":)",
-        toJson(std::string(error.what())),
-        "}");
+    return {{"stage", stage}, {"c10", is_c10}, {"error", error.what()}};
   }
 }
 
@@ -141,7 +88,7 @@ void printMappings() {
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     if (line.find("libtorch_cpu.so") != std::string::npos) {
-      std::cout << toJson(line.substr(line.find(' ') + 1, 13)) << '\n';
+      print(line.substr(line.find(' ') + 1, 13));
     }
   }
 }
@@ -169,12 +116,12 @@ int main(int argc, char** argv) {
     } else if (step == "--maps") {
       printMappings();
     } else {
-      std::vector<std::future<std::string>> runs(threads);
+      std::vector<std::future<json>> runs(threads);
       for (auto& run : runs) {
         run = std::async(std::launch::async, tryModel, step, via, grad);
       }
       for (auto& run : runs) {
-        std::cout << run.get() << std::endl;
+        print(run.get());
       }
     }
   }

@@ -6,7 +6,8 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-import pytest
+from compare import difference
+from recording import Case, Reader, read_recording
 
 RUNTIME = tuple(int(part) for part in os.environ["COMPAT_RUNTIME"].split("."))
 DROPIN = Path(os.environ["COMPAT_DROPIN"])
@@ -34,22 +35,13 @@ class Probe:
         return outcome
 
 
-def assert_close(actual, expected):
-    if isinstance(expected, dict):
-        assert (actual["dtype"], actual["shape"]) == (expected["dtype"], expected["shape"])
-        largest = max(map(abs, expected["values"]), default=0)
-        assert actual["values"] == pytest.approx(expected["values"], abs=1e-4 * largest)
-    elif isinstance(expected, list):
-        assert len(actual) == len(expected)
-        for pair in zip(actual, expected):
-            assert_close(*pair)
-    else:
-        assert actual == pytest.approx(expected, rel=1e-4)
-
-
 def assert_right(outcome, model):
     assert "error" not in outcome, outcome["error"]
-    assert_close(outcome["results"], [json.loads(model.with_suffix(".json").read_text())] * 3)
+    (program,) = read_recording(model.parent, model.stem)
+    (right,) = program.cases
+    results = Reader(bytes(outcome["blob"])).value(outcome["results"])
+    problems = [difference(right, Case(right.name, right.inputs, each)) for each in results]
+    assert problems == [None] * 4, problems
 
 
 def is_right(probe, model):

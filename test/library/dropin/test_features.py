@@ -42,6 +42,7 @@ NEEDED_UP_TO = {
     "Gradients": (1, 13),
 }
 NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
+COMMAND = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
 
 
 def options_for(name):
@@ -64,10 +65,7 @@ def test_fails_on_stock(models, name):
 @pytest.mark.parametrize("name", NEEDED_HERE)
 def test_runs_on_stock_once_converted(models, name, tmp_path):
     model, converted = models / f"{name}.pt", tmp_path / "converted.pt"
-    command = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
-    if not command.exists():
-        pytest.skip("The command was left out of this build: it needs CLI11 and nlohmann_json.")
-    done = subprocess.run([command, "convert", model, "-o", converted], capture_output=True)
+    done = subprocess.run([COMMAND, "convert", model, "-o", converted], capture_output=True)
     if (name, RUNTIME) == ("OptionalUnion", (1, 10)):
         # The stock library crashes on the type itself, so no archive can have it.
         assert done.returncode == 1 and not converted.exists()

@@ -14,7 +14,9 @@ import zipfile
 from contextlib import contextmanager, suppress
 
 import torch
+from compare import leaf_difference
 from modules import KINDS, Eager, inputs
+from tensors import pack
 
 # 2.16 no longer offers these as torch.jit.NAME.
 from torch.jit._script import script
@@ -36,7 +38,8 @@ def assert_close(actual, expected):
     assert len(actual) == len(expected), f"{len(actual)} gradients, not {len(expected)}"
     for left, right in zip(actual, expected):
         assert right.abs().max() > 1e-3
-        assert left.shape == right.shape and torch.allclose(left, right, atol=1e-5), "differs"
+        problem = leaf_difference(pack(right), pack(left), tolerance=1e-5)
+        assert not problem, f"differs: {problem}"
 
 
 def assert_same_gradients(module, reference):
@@ -110,7 +113,7 @@ def case_deepcopy(make):
         assert twin.gain.data_ptr() != module.gain.data_ptr()
         outcomes.append([type(twin).__name__, len(twin._backward_hooks)])
         if make is not KINDS["plain"]:  # A plain forward is not compiled, so not copied.
-            assert torch.allclose(twin(*inputs()), module(*inputs()))
+            assert_close([twin(*inputs())], [module(*inputs())])
     return outcomes
 
 
@@ -124,7 +127,7 @@ def case_other_attributes(make):
         module.scale = 5.0
         assert module._c.getattr("scale") == 5.0
     x, y = inputs()
-    assert torch.allclose(module(x, y), torch.tanh(y) * getattr(module, "scale", 2.0))
+    assert_close([module(x, y)], [torch.tanh(y) * getattr(module, "scale", 2.0)])
     return sorted({"training", "gain", "scale"} & set(vars(module)))
 
 

@@ -55,7 +55,7 @@ class Install:
     def python(self, *arguments, cwd=None):
         environment = {
             **os.environ,
-            "PYTHONPATH": str(self.folder),
+            "PYTHONPATH": f"{self.folder}:{ROOT}/test/harness",
             "PYTHONDONTWRITEBYTECODE": "1",  # The links lead into the cache.
             "PYTHONNOUSERSITE": "1",
             "OMP_NUM_THREADS": "1",

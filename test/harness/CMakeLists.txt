@@ -1,0 +1,11 @@
+add_library(compat_harness STATIC compare.cpp recording.cpp)
+target_include_directories(compat_harness PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(compat_harness PUBLIC LibTorch::Headers nlohmann_json::nlohmann_json)
+set_target_properties(compat_harness PROPERTIES UNITY_BUILD ${LIBTORCH_COMPAT_UNITY})
+
+if(TARGET GTest::gtest_main)
+  add_executable(compare_test compare_test.cpp)
+  target_link_libraries(compare_test PRIVATE compat_harness LibTorch::Stock GTest::gtest_main)
+  add_test(NAME harness.compare COMMAND compare_test)
+  set_tests_properties(harness.compare PROPERTIES LABELS once)
+endif()
