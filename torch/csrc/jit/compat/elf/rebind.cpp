@@ -58,33 +58,51 @@ class Image {
 
   // An entry of the dynamic section, or zero.
   uint64_t value(int64_t tag) const {
-    for (size_t i = 0; i < count_; ++i) {
-      if (segments_[i].p_type != PT_DYNAMIC) {
-        continue;
-      }
-      auto entry =
-          reinterpret_cast<const Elf64_Dyn*>(base_ + segments_[i].p_vaddr);
-      for (; entry->d_tag != DT_NULL; ++entry) {
-        if (entry->d_tag == tag) {
-          return entry->d_un.d_val;
-        }
+    const Elf64_Phdr* dynamic = dynamicSegment();
+    if (dynamic == nullptr) {
+      return 0;
+    }
+    auto entry = reinterpret_cast<const Elf64_Dyn*>(base_ + dynamic->p_vaddr);
+    for (; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == tag) {
+        return entry->d_un.d_val;
       }
     }
     return 0;
   }
 
-  // glibc relocates these entries in place; other loaders leave offsets.
+  // The table that an entry of the dynamic section points at, or null. glibc
+  // adds the base to such entries where it can write to them, so not in the
+  // vDSO, and other loaders never do. An image may be linked at any address,
+  // so only its segments tell which of the two readings is right.
   template <typename T>
   const T* table(int64_t tag) const {
-    const uint64_t address = value(tag);
-    if (address == 0) {
+    const uintptr_t stored = value(tag);
+    if (stored == 0) {
       return nullptr;
     }
-    return reinterpret_cast<const T*>(
-        address < base_ ? base_ + address : address);
+    // Both fit in a prelinked image that was moved by less than its size.
+    const bool writable = (dynamicSegment()->p_flags & PF_W) != 0;
+    const uintptr_t moved = base_ + stored;
+    for (const uintptr_t address :
+         {writable ? stored : moved, writable ? moved : stored}) {
+      if (segmentAt(PT_LOAD, address) != nullptr) {
+        return reinterpret_cast<const T*>(address);
+      }
+    }
+    return nullptr;
   }
 
  private:
+  const Elf64_Phdr* dynamicSegment() const {
+    for (size_t i = 0; i < count_; ++i) {
+      if (segments_[i].p_type == PT_DYNAMIC) {
+        return &segments_[i];
+      }
+    }
+    return nullptr;
+  }
+
   uintptr_t base_ = 0;
   const Elf64_Phdr* segments_ = nullptr;
   size_t count_ = 0;
@@ -96,9 +114,9 @@ Image findLibTorchCpu() {
       [](dl_phdr_info* info, size_t, void* out) {
         const Image image(*info);
         const uint64_t soname = image.value(DT_SONAME);
-        if (soname == 0 ||
-            !startsWith(
-                image.table<char>(DT_STRTAB) + soname, "libtorch_cpu.so")) {
+        const char* names = image.table<char>(DT_STRTAB);
+        if (soname == 0 || names == nullptr ||
+            !startsWith(names + soname, "libtorch_cpu.so")) {
           return 0;
         }
         *static_cast<Image*>(out) = image;
