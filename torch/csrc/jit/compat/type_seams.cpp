@@ -1,6 +1,7 @@
 // Type names that the runtime's parser does not know. They are accepted in any
 // code, because the type tags in an archive's pickles come with no source.
 
+#include <torch/csrc/jit/compat/operators/missing_types.h>
 #include <torch/csrc/jit/compat/runtime_api.h>
 #include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
@@ -112,8 +113,7 @@ TypePtr subscript(
         "Dict with bool keys",
         "Read as one with the keys 0 and 1.",
         expr.range());
-    return DictType::create(
-        IntType::get(), parser->parseTypeFromExpr(items[1]));
+    return DictType::create(boolKeyType(), parser->parseTypeFromExpr(items[1]));
   }
   return stock_subscript(parser, name, expr);
 }

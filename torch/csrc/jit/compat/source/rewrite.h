@@ -16,6 +16,10 @@ namespace torch {
 namespace jit {
 namespace compat {
 
+// On 1.6 the keys in `{key: value}` go through this operator, which only the
+// operator seam knows, because they may be bools.
+constexpr char kDictKeyOperator[] = "__dict_key__";
+
 // What one code record has to know about the rest of the archive.
 struct Declarations {
   Enums enums;
@@ -37,6 +41,9 @@ struct Rewritten {
 
 // The rewritten code may lead the runtime to ask for a record by another name.
 std::string storedName(std::string record_name);
+
+// Whether it calls an operator such as `torch.add_`, or one with `out=`.
+bool writesInPlace(const std::string& source);
 
 bool needsDeclarations(Release runtime);
 
