@@ -47,7 +47,8 @@ struct Report {
 };
 
 // While an Inspection lives, the archives that its thread loads report to it
-// instead of warning.
+// instead of warning. They are also refused if a record does not match its
+// checksum, which takes one more reading of the whole file.
 class LIBTORCH_COMPAT_API Inspection {
  public:
   Inspection();

@@ -2,6 +2,8 @@
 
 #include <torch/csrc/jit/compat/archive/deferred_debug.h>
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
+#include <torch/csrc/jit/compat/archive/stored_tensors.h>
+#include <torch/csrc/jit/compat/format/checksums.h>
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/limits.h>
 #include <torch/csrc/jit/compat/runtime_api.h>
@@ -31,8 +33,9 @@ bool isDebug(const std::string& name) {
 
 } // namespace
 
-Archive::Archive(Identity identity, Read read)
+Archive::Archive(Identity identity, ByteSource bytes, Read read)
     : identity_(std::move(identity)),
+      bytes_(std::move(bytes)),
       read_(std::move(read)),
       origin_(Origin::create(Origin::Kind::Archive)) {}
 
@@ -48,10 +51,8 @@ bool Archive::translate(const std::string& name, std::string& record) {
       record = translateCode(name);
     } else if (isDebug(name)) {
       record = translateDebug(name);
-    } else if (
-        runtimeBefore(7) && (name == "data.pkl" || name == "constants.pkl") &&
-        !declarations().enums.empty()) {
-      record = lowerPickledEnums(read_(name), declarations().enums);
+    } else if (name == "data.pkl" || name == "constants.pkl") {
+      record = translatePickle(name);
     } else {
       return false;
     }
@@ -126,6 +127,33 @@ void Archive::checkLimits() {
   check("the model's code", code, kMaxTotalCodeBytes);
 }
 
+void Archive::checkChecksums() {
+  for (const ZipEntry& record : identity_.records) {
+    if (record.crc32 == 0) {
+      continue; // What a writer leaves when it is told to compute none.
+    }
+    std::string problem = "it does not match its checksum";
+    try {
+      // Weights are stored as they are, unless someone zipped them again.
+      const bool stored = record.method == kZipStored;
+      const std::string unpacked = stored ? "" : read_(record.name);
+      if (record.crc32 ==
+          (stored ? crc32OfStored(bytes_, record)
+                  : crc32Of(unpacked.data(), unpacked.size()))) {
+        continue;
+      }
+    } catch (const FormatError& error) {
+      problem = error.what();
+    } catch (const c10::Error&) {
+      problem = "it cannot be unpacked";
+    }
+    refuse(
+        record.name,
+        "the record " + record.name + " is damaged: " + problem +
+            ". Fetch or copy the file again.");
+  }
+}
+
 void Archive::checkByteOrder() {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "");
   if (identity_.find("byteorder") &&
@@ -141,6 +169,9 @@ void Archive::checkByteOrder() {
 
 std::string Archive::open() {
   checkLimits();
+  if (Inspection::current() != nullptr) {
+    checkChecksums();
+  }
   Report& report = origin_->report;
   const std::string stored =
       read_(identity_.find(".data/version") ? ".data/version" : "version");
@@ -161,10 +192,6 @@ std::string Archive::open() {
         }
       },
       report);
-  Release stated{};
-  if (statedExporter(stated) && !applyStatedExporter(stated, report)) {
-    log(report.evidence.back());
-  }
 
   const std::string subject = "format version " + std::to_string(version);
   if (version > kNewestKnownFormat) {
@@ -229,6 +256,62 @@ std::string Archive::translateCode(const std::string& name) {
   }
   edits_[name + kDebugSuffix] = std::move(result.edits);
   return std::move(result.text) + origin_->tag();
+}
+
+// By the names of the operators alone, so it may be any tensor that is written.
+bool Archive::codeWritesInPlace() {
+  for (const ZipEntry& record : identity_.records) {
+    if (isCode(record.name) && writesInPlace(read_(record.name))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string Archive::translatePickle(const std::string& name) {
+  std::string pickle = read_(name);
+  const UnusualTensors found = takeTensorsApart(pickle);
+  const std::string lacks = ", which LibTorch " + kRuntime.str() + " ";
+  if (!found.missing_dtypes.empty()) {
+    const std::string dtypes = c10::Join(", ", found.missing_dtypes);
+    refuse(
+        dtypes,
+        "the model holds tensors of the dtype " + dtypes + lacks +
+            "lacks. Export it with another dtype, or use a newer LibTorch.");
+  }
+  if (!found.missing_layout.empty()) {
+    refuse(
+        found.missing_layout,
+        "the model holds a tensor of the layout " + found.missing_layout +
+            lacks +
+            "cannot load. Store it with to_dense() or to_sparse_coo(), or use "
+            "a newer LibTorch.");
+  }
+  if (found.shares_across_bits && codeWritesInPlace()) {
+    refuse(
+        "conjugate or negative view",
+        "the model holds a tensor and a conjugate or negative view of it" +
+            lacks +
+            "can load only as a copy. A write to one would miss the other, and "
+            "the code writes in place. Store the view with resolve_conj() and "
+            "resolve_neg(), or take it in the code.");
+  }
+  if (found.has_bits) {
+    origin_->add(
+        {Finding::Action::ChangedMeaning,
+         "tensor with the conjugate or negative bit",
+         "The runtime ignores the bit, so it is applied to the values.",
+         name,
+         ""});
+  }
+  if (found.has_sparse) {
+    noteBackported(
+        "sparse tensor", "Put together from its indices and values.", name);
+  }
+  has_tensors_in_parts_ |= found.has_bits || found.has_sparse;
+  return runtimeBefore(7) && !declarations().enums.empty()
+      ? lowerPickledEnums(pickle, declarations().enums)
+      : pickle;
 }
 
 // Records in the runtime's own format pass through here as well: damage in them

@@ -21,7 +21,7 @@ class Archive {
   // Reads a record as it is stored.
   using Read = std::function<std::string(const std::string& name)>;
 
-  Archive(Identity identity, Read read);
+  Archive(Identity identity, ByteSource bytes, Read read);
 
   static bool isVersionRecord(const std::string& name);
 
@@ -33,6 +33,11 @@ class Archive {
   // for an archive that must be refused.
   bool translate(const std::string& name, std::string& record);
 
+  // Whether a pickle that was read needs a TensorAssembler.
+  bool hasTensorsInParts() const {
+    return has_tensors_in_parts_;
+  }
+
   // Has the code spell out CONSTANTS.c<index>.
   void inlineConstant(size_t index, std::string literal);
 
@@ -41,22 +46,28 @@ class Archive {
       std::string detail,
       std::string place = "");
 
+  [[noreturn]] void refuse(const std::string& subject, const std::string& why);
+
   // Hands over the report, or warns.
   void finish();
 
  private:
-  [[noreturn]] void refuse(const std::string& subject, const std::string& why);
   void checkLimits();
+  void checkChecksums();
   void checkByteOrder();
   std::string open();
   std::string readCode(const std::string& name);
   const Declarations& declarations();
   std::string translateCode(const std::string& name);
   std::string translateDebug(const std::string& name);
+  std::string translatePickle(const std::string& name);
+  bool codeWritesInPlace();
 
   Identity identity_;
+  ByteSource bytes_;
   Read read_;
   std::shared_ptr<Origin> origin_;
+  bool has_tensors_in_parts_ = false;
   bool declarations_read_ = false;
   Declarations declarations_;
   std::unordered_map<std::string, std::string> code_read_ahead_;

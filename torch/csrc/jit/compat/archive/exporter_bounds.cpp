@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/format/debug_records.h>
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
+#include <torch/csrc/jit/compat/settings.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <algorithm>
@@ -19,8 +20,10 @@ void atLeast(Report& report, Release release, const std::string& why) {
   }
 }
 
-// What is absent counts for less than what is present: a tool may have removed
-// it, or the exporter been told to leave it out.
+// Only for what no later exporter writes, whatever its options. A missing
+// string table is no such thing, since that can be switched off. Nor are
+// missing attributes, since a module may have been frozen, or loaded and saved
+// again.
 void atMost(Report& report, Release release, const std::string& why) {
   if (report.oldest_exporter <= release && release < report.newest_exporter) {
     report.newest_exporter = release;
@@ -71,7 +74,6 @@ void boundByCode(
     const ReadRecord& read,
     Report& report) {
   bool has_flag = false;
-  bool has_python_module = false;
   for (const ZipEntry* record : smallestFirst(archive, ".py")) {
     const std::string code = read(record->name);
     if (contains(code, ": NoneType\n") || contains(code, "-> NoneType:\n")) {
@@ -79,19 +81,13 @@ void boundByCode(
       return;
     }
     has_flag |= contains(code, "\n  _is_full_backward_hook : ");
-    has_python_module |= contains(code, "\n  training : bool\n") &&
-        !contains(code, "class PlaceholderModule(");
   }
   if (has_flag) {
     atLeast(report, {1, 8}, "modules have _is_full_backward_hook");
-  } else if (has_python_module && report.newest_exporter == Release{1, 8}) {
-    atMost(report, {1, 7}, "modules lack _is_full_backward_hook");
   }
 }
 
-} // namespace
-
-void boundExporter(
+void boundByFormat(
     const Identity& archive,
     const ReadRecord& read,
     Report& report) {
@@ -124,7 +120,6 @@ void boundExporter(
     atLeast(report, {1, 12}, "debug records have a string table");
   } else if (format == DebugFormat::Tagged) {
     atLeast(report, {1, 9}, "debug records have tags");
-    atMost(report, {1, 11}, "debug records have no string table");
   } else {
     if (format == DebugFormat::Untagged) {
       atMost(report, {1, 8}, "debug records have no tags");
@@ -134,9 +129,10 @@ void boundExporter(
       report.newest_exporter = kFutureRelease;
     }
   }
-  atMost(report, {2, 0}, "it has no byteorder record");
 }
 
+// A process may load several models, so an archive that rules the release out
+// keeps its bounds.
 bool applyStatedExporter(Release stated, Report& report) {
   const bool possible =
       report.oldest_exporter <= stated && stated <= report.newest_exporter;
@@ -147,6 +143,26 @@ bool applyStatedExporter(Release stated, Report& report) {
       "the exporter was stated to be " + stated.str() +
       (possible ? "" : ", which the archive rules out"));
   return possible;
+}
+
+} // namespace
+
+void boundExporter(
+    const Identity& archive,
+    const ReadRecord& read,
+    Report& report) {
+  boundByFormat(archive, read, report);
+  Release stated{};
+  if (statedExporter(stated)) {
+    if (applyStatedExporter(stated, report)) {
+      return;
+    }
+    log(report.evidence.back());
+  }
+  // This comes after the user's word, because a tool may have removed it.
+  if (!archive.find("byteorder")) {
+    atMost(report, {2, 0}, "it has no byteorder record");
+  }
 }
 
 } // namespace compat

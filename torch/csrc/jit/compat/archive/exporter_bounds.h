@@ -17,15 +17,12 @@ constexpr char kSavedByRecord[] = "libtorch_compat/saved_by";
 
 using ReadRecord = std::function<std::string(const std::string& name)>;
 
-// Sets the report's bounds and evidence, given its format version.
+// Sets the report's bounds and evidence, given its format version. A release
+// that the user has stated settles them, unless the archive rules it out.
 void boundExporter(
     const Identity& archive,
     const ReadRecord& read,
     Report& report);
-
-// Narrows the bounds to the release that the user stated. A process may load
-// several models, so an archive that rules the release out keeps its bounds.
-bool applyStatedExporter(Release stated, Report& report);
 
 } // namespace compat
 } // namespace jit

@@ -1,13 +1,19 @@
-// Values that 1.6 can unpickle but not use: the later state of a quantized
-// convolution, bools as keys, and constants that are no tensors.
+// Values that the runtime can unpickle but not use: tensors in parts, and
+// on 1.6 the later state of a quantized convolution, bools as keys, and
+// constants that are no tensors.
 
 #include <torch/csrc/jit/compat/archive/reader_seams.h>
+#include <torch/csrc/jit/compat/archive/stored_tensors.h>
 #include <torch/csrc/jit/compat/format/limits.h>
 #include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <ATen/Functions.h>
-#include <torch/csrc/jit/serialization/unpickler.h>
+#if LIBTORCH_COMPAT_MINOR >= 9
+#include <torch/csrc/jit/serialization/import_read.h>
+#else
+#include <torch/csrc/jit/serialization/import.h>
+#endif
 
 #include <sstream>
 
@@ -16,20 +22,7 @@ namespace jit {
 namespace compat {
 namespace {
 
-IValue (*stock_read_archive)(
-    const std::string&,
-    c10::optional<TypeResolver>,
-    c10::optional<ObjLoader>,
-    c10::optional<at::Device>,
-    Reader&);
-
-std::vector<IValue> elementsOf(const IValue& sequence) {
-  if (sequence.isTuple()) {
-    const auto tuple = sequence.toTuple();
-    return std::vector<IValue>(tuple->elements()); // Another type from 1.11 on.
-  }
-  return sequence.toList().vec();
-}
+decltype(&readArchiveAndTensors) stock_read_archive;
 
 // From ("2", [settings, weight], [bias]), where the settings are the number of
 // dimensions, then stride, padding, dilation and output padding for each, then
@@ -86,9 +79,10 @@ std::string literalOf(const IValue& constant) {
   std::ostringstream out;
   constant.repr(out, [](std::ostream& stream, const IValue& value) {
     TORCH_CHECK(
-        !value.isObject() && !value.isTensor(),
-        "libtorch-compat: the model has an object among its constants, which "
-        "LibTorch 1.6 cannot hold. Export it without torch.jit.freeze.");
+        !value.isTensor(),
+        "libtorch-compat: the model has a container of tensors among its "
+        "constants, which LibTorch 1.6 cannot hold. Export it without "
+        "torch.jit.freeze.");
     if (value.isString()) {
       stream << quote(value.toStringRef());
     }
@@ -108,40 +102,91 @@ IValue inlineConstants(const IValue& constants, Archive& archive) {
   return c10::ivalue::Tuple::create(std::move(table));
 }
 
-IValue readArchive(
+// `read` is the runtime's function, given the loader of objects to use.
+template <typename Read>
+IValue readMended(
     const std::string& name,
-    c10::optional<TypeResolver> resolver,
-    c10::optional<ObjLoader> loader,
-    c10::optional<at::Device> device,
-    Reader& reader) {
+    const c10::optional<ObjLoader>& loader,
+    const Reader& reader,
+    const Read& read) {
   const auto archive = archiveOf(&reader);
-  if (archive && loader) {
-    loader = ObjLoader(
-        [archive, load = *loader](const at::StrongTypePtr& type, IValue state) {
+  if (!archive || !loader) {
+    return read(loader);
+  }
+  TensorAssembler assembler;
+  const auto assemble = [&](const IValue& value) {
+    return archive->hasTensorsInParts() ? assembler.assemble(value) : value;
+  };
+  const IValue value =
+      assemble(read(ObjLoader([&](const at::StrongTypePtr& type, IValue state) {
+        if (runtimeBefore(8) && name == "constants") {
+          archive->refuse(
+              "object among the constants",
+              "the model has an object of " + type.type_->annotation_str() +
+                  " among its constants, which LibTorch " + kRuntime.str() +
+                  " cannot hold. Export it without torch.jit.freeze.");
+        }
+        state = assemble(state);
+        if (runtimeBefore(7)) {
           if (isNewConvolutionState(type, state)) {
             archive->noteBackported(
                 "quantized convolution state", "Rearranged as 1.6 stores it.");
             state = oldConvolutionState(elementsOf(state));
           }
           makeBoolKeysInts(state);
-          return load(type, std::move(state));
-        });
-  }
-  const IValue value = stock_read_archive(
-      name, std::move(resolver), std::move(loader), std::move(device), reader);
-  return archive && name == "constants" ? inlineConstants(value, *archive)
-                                        : value;
+        }
+        return (*loader)(type, std::move(state));
+      })));
+  return runtimeBefore(7) && name == "constants"
+      ? inlineConstants(value, *archive)
+      : value;
 }
+
+#if LIBTORCH_COMPAT_MINOR >= 9
+template <typename... Rest>
+IValue readArchive(
+    const std::string& name,
+    const std::string& pickle_prefix,
+    const std::string& tensor_prefix,
+    c10::optional<TypeResolver> resolver,
+    c10::optional<ObjLoader> loader,
+    c10::optional<at::Device> device,
+    Reader& reader,
+    Rest... rest) {
+  return readMended(name, loader, reader, [&](c10::optional<ObjLoader> load) {
+    return stock_read_archive(
+        name,
+        pickle_prefix,
+        tensor_prefix,
+        std::move(resolver),
+        std::move(load),
+        device,
+        reader,
+        rest...);
+  });
+}
+#else
+IValue readArchive(
+    const std::string& name,
+    c10::optional<TypeResolver> resolver,
+    c10::optional<ObjLoader> loader,
+    c10::optional<at::Device> device,
+    Reader& reader) {
+  return readMended(name, loader, reader, [&](c10::optional<ObjLoader> load) {
+    return stock_read_archive(
+        name, std::move(resolver), std::move(load), device, reader);
+  });
+}
+#endif
 
 } // namespace
 
 void addPickleSeams(std::vector<Seam>& seams) {
-  if (runtimeBefore(7)) {
-    seams.push_back(seam(
-        "_ZN5torch3jit21readArchiveAndTensorsE",
-        readArchive,
-        stock_read_archive));
-  }
+  const decltype(stock_read_archive) replacement = readArchive;
+  seams.push_back(seam(
+      "_ZN5torch3jit21readArchiveAndTensorsE",
+      replacement,
+      stock_read_archive));
 }
 
 } // namespace compat

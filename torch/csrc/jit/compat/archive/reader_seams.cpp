@@ -76,8 +76,8 @@ void init(Reader* reader) {
   std::shared_ptr<Archive> archive;
   // The format with model.json, from before 1.3, has an importer of its own.
   if (identity.loadable && !identity.find("model.json")) {
-    archive =
-        std::make_shared<Archive>(identity, [reader](const std::string& name) {
+    archive = std::make_shared<Archive>(
+        identity, bytesOf(*reader), [reader](const std::string& name) {
           const Record record = stock_get_record(reader, name);
           return std::string(
               static_cast<const char*>(std::get<0>(record).get()),

@@ -243,6 +243,8 @@ void PickleTree::Builder::step() {
     case Op::SetItems:
       return extend(popMark(), Kind::Dict);
     case Op::Reduce:
+      makeGrowing(top(2), Kind::Object);
+      return tree_.calls_.push_back(stack_.back());
     case Op::NewObj:
       return makeGrowing(top(2), Kind::Object);
     case Op::NewObjEx:

@@ -72,6 +72,11 @@ class PickleTree {
     return persistent_ids_;
   }
 
+  // The objects that Reduce made, in the same order. Tensors are among them.
+  const std::vector<PickleValue>& calls() const {
+    return calls_;
+  }
+
   // Each throws FormatError for a value of another kind.
   int64_t toInt(const PickleValue& value) const;
   double toFloat(const PickleValue& value) const;
@@ -87,6 +92,7 @@ class PickleTree {
   std::vector<PickleValue> tuple_items_; // Of all tuples, end to end.
   std::vector<std::vector<PickleValue>> growing_; // Lists, dicts and objects.
   std::vector<PickleValue> persistent_ids_;
+  std::vector<PickleValue> calls_;
 };
 
 } // namespace compat

@@ -13,6 +13,7 @@ constexpr size_t kEndSize = 22;
 constexpr size_t kLocatorSize = 20;
 constexpr size_t kEnd64Size = 56;
 constexpr size_t kHeaderSize = 46;
+constexpr size_t kLocalHeaderSize = 30;
 constexpr uint64_t kSeeZip64 = 0xffffffff;
 constexpr uint64_t kNowhere = ~uint64_t{0};
 
@@ -132,7 +133,8 @@ void readZip64Sizes(const char* extra, size_t size, ZipEntry& entry) {
     const size_t end = at + 4 + readLittleEndian(extra + at + 2, 2);
     if (id == 1) {
       at += 4;
-      for (uint64_t* number : {&entry.size, &entry.compressed_size}) {
+      for (uint64_t* number :
+           {&entry.size, &entry.compressed_size, &entry.header_offset}) {
         if (*number == kSeeZip64 && at + 8 <= std::min(end, size)) {
           *number = readLittleEndian(extra + at, 8);
           at += 8;
@@ -155,6 +157,7 @@ ZipEntry readEntry(DirectoryReader& reader) {
   entry.crc32 = readLittleEndian(header + 16, 4);
   entry.compressed_size = readLittleEndian(header + 20, 4);
   entry.size = readLittleEndian(header + 24, 4);
+  entry.header_offset = readLittleEndian(header + 42, 4);
   const size_t name_size = readLittleEndian(header + 28, 2);
   const size_t extra_size = readLittleEndian(header + 30, 2);
   const size_t comment_size = readLittleEndian(header + 32, 2);
@@ -185,6 +188,16 @@ std::vector<ZipEntry> readZipDirectory(const ByteSource& source) {
     }
   }
   return entries;
+}
+
+uint64_t zipDataOffset(const ByteSource& source, const ZipEntry& entry) {
+  const auto header = readBytes(source, entry.header_offset, kLocalHeaderSize);
+  const uint64_t start = entry.header_offset + kLocalHeaderSize +
+      field(header, 26, 2) + field(header, 28, 2);
+  if (header.compare(0, 4, "PK\3\4") != 0 || !fits(source, start, entry.size)) {
+    throw FormatError("it is not where the zip directory says");
+  }
+  return start;
 }
 
 bool hasZipEnd(const ByteSource& source) {

@@ -20,11 +20,15 @@ struct ZipEntry {
   uint16_t method;
   bool encrypted;
   uint32_t crc32;
+  uint64_t header_offset;
 };
 
 // The entries of a zip or ZIP64 file in the order of its central directory,
 // which is all that is read. Throws FormatError.
 std::vector<ZipEntry> readZipDirectory(const ByteSource& source);
+
+// Where the bytes of an entry that is not compressed start. Throws FormatError.
+uint64_t zipDataOffset(const ByteSource& source, const ZipEntry& entry);
 
 // Whether the file ends as a zip file does. A cut-off one doesn't.
 bool hasZipEnd(const ByteSource& source);

@@ -154,11 +154,22 @@ class Rewriter {
     }
   }
 
+  // A variable, an attribute or a method may be named `infj` or `nanj` too. The
+  // constants are printed after a real part, as in `0.+infj`, and exported code
+  // has no other use for those signs.
+  bool isImaginary(size_t i) const {
+    if (statement_.tokens()[i].kind == Token::Kind::Number) {
+      return statement_.lastCharacter(i) == 'j';
+    }
+    if (!statement_.is(i, "infj") && !statement_.is(i, "nanj")) {
+      return false;
+    }
+    return i >= 2 && (statement_.is(i - 1, "+") || statement_.is(i - 1, "-"));
+  }
+
   void rewriteToken(size_t i) {
     const Token& token = statement_.tokens()[i];
-    if (statement_.lastCharacter(i) == 'j' &&
-        (token.kind == Token::Kind::Number || statement_.is(i, "infj") ||
-         statement_.is(i, "nanj"))) {
+    if (isImaginary(i)) {
       std::string number = statement_.text(i);
       number.pop_back();
       // An operator that the runtime lacks, and so a raise at this place.
@@ -218,6 +229,25 @@ std::string storedName(std::string record_name) {
   return at == std::string::npos
       ? record_name
       : record_name.erase(at, sizeof(kHookNamespace) - 1);
+}
+
+bool writesInPlace(const std::string& source) {
+  for (Statement statement(source); statement.next();) {
+    for (size_t i = 1; i < statement.tokens().size(); ++i) {
+      const std::string name = statement.text(i - 1);
+      const bool is_operator =
+          startsWith(name, "torch.") || startsWith(name, "ops.");
+      const bool is_in_place = endsWith(name, "__")
+          ? startsWith(name, "torch.__i") && !startsWith(name, "torch.__is")
+          : endsWith(name, "_");
+      if ((is_operator && is_in_place && statement.is(i, "(")) ||
+          (name == "out" && statement.is(i, "=") &&
+           statement.tokens()[i].depth > 0)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 bool needsDeclarations(Release runtime) {
