@@ -124,8 +124,7 @@ at::Tensor sparseFrom(const std::vector<IValue>& parts) {
 std::vector<IValue> elementsOf(const IValue& sequence) {
   if (sequence.isTuple()) {
     const auto tuple = sequence.toTuple();
-    const auto& elements = tuple->elements(); // No vector from 1.11 on.
-    return {elements.begin(), elements.end()};
+    return std::vector<IValue>(tuple->elements()); // Another type from 1.11 on.
   }
   return sequence.toList().vec();
 }
