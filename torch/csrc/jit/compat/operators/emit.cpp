@@ -2,6 +2,7 @@
 // runtime's operator and the rules.
 
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
+#include <torch/csrc/jit/compat/operators/missing_types.h>
 #include <torch/csrc/jit/compat/operators/module_index.h>
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
 #include <torch/csrc/jit/compat/operators/rules.h>
@@ -208,12 +209,9 @@ Value* emitCall(
     at::ArrayRef<NamedValue> args,
     at::ArrayRef<NamedValue> kwargs,
     const c10::optional<NamedValue>& self) {
-  const auto stock = [&] {
-    return stock_emit(loc, graph, name, args, kwargs, self);
-  };
   const auto origin = originOf(loc);
   if (!origin) {
-    return stock();
+    return stock_emit(loc, graph, name, args, kwargs, self);
   }
 
   Call call{loc, graph, name.toQualString(), {}};
@@ -239,6 +237,14 @@ Value* emitCall(
   if (caller != nullptr) {
     name = Symbol::fromQualString(call.op);
   }
+  if (Value* result = emitMissingType(*origin, call)) {
+    return result;
+  }
+  const bool guarded = guardTypes(*origin, call);
+  const auto stock = [&] {
+    return guarded ? call.emitStock()
+                   : stock_emit(loc, graph, name, args, kwargs, self);
+  };
   const Chooser chooser(*origin, caller);
   if (!origin->isBackport()) {
     chooser.warnOfAmbiguity(call);
