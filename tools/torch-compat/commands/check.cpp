@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <iostream>
+#include <set>
 
 namespace torch_compat {
 namespace {
@@ -25,12 +26,26 @@ std::string exporterRange(const compat::Report& report) {
 std::string describeStock(const Diagnosis& diagnosis) {
   const Reply& stock = diagnosis.stock;
   if (stock.loaded) {
-    return diagnosis.has(Action::ChangedMeaning)
-        ? "loads, but can give wrong results"
+    if (diagnosis.has(Action::ChangedMeaning)) {
+      return "loads, but can give wrong results";
+    }
+    return diagnosis.has(Action::RaisesIfReached)
+        ? "loads, but can fail or abort when it runs"
         : "loads";
   }
   const std::string line = split(stock.error, '\n')[0].substr(0, 200);
   return "does not load: " + line.substr(0, line.find_last_not_of(':') + 1);
+}
+
+std::string describeRaises(const Diagnosis& diagnosis) {
+  std::set<std::string> subjects;
+  for (const Obstacle& obstacle :
+       withAction(diagnosis.obstacles, Action::RaisesIfReached)) {
+    subjects.insert(obstacle.subject);
+  }
+  return subjects.empty() ? ""
+                          : ", but raises if it reaches " +
+          join({subjects.begin(), subjects.end()}, ", ");
 }
 
 std::string describeVerdict(const Diagnosis& diagnosis) {
@@ -39,7 +54,7 @@ std::string describeVerdict(const Diagnosis& diagnosis) {
     case Diagnosis::Verdict::AsItIs:
       return "loads as it is" + runtime;
     case Diagnosis::Verdict::WithDropIn:
-      return "loads with the drop-in" + runtime;
+      return "loads with the drop-in" + runtime + describeRaises(diagnosis);
     default:
       return "does not load" + runtime + ", with or without the drop-in";
   }

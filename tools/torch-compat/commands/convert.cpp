@@ -146,6 +146,11 @@ ExitCode convertCommand(const Options& options) {
   const Request trial = makeRequest(
       options, comparing ? Request::Task::Run : Request::Task::Load);
 
+  // This comes first because it finds damage, which a run would stumble over.
+  removeAbandonedFiles(folderOf(destination));
+  StagedFile staged(destination);
+  const Reply saved = saveTo(options, staged);
+
   // In a process of its own, as a run may change the module's state.
   Reply expected;
   if (comparing) {
@@ -154,9 +159,6 @@ ExitCode convertCommand(const Options& options) {
     requireSuccess(options, expected);
   }
 
-  removeAbandonedFiles(folderOf(destination));
-  StagedFile staged(destination);
-  const Reply saved = saveTo(options, staged);
   const Reply stock = tryOnStock(options, trial, staged);
   const std::set<std::string> extra_files = extraFiles(original);
   requireKept("method", saved.contents.methods, stock.contents.methods);

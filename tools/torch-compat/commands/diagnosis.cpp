@@ -69,10 +69,11 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
   }
   addCaveats(options, diagnosis);
   if (diagnosis.verdict == Verdict::WithDropIn) {
+    const char* gain = diagnosis.has(Action::ChangedMeaning)
+        ? "For the right results"
+        : "For a clear error in that case";
     steps.push_back(dropInStep(
-        options,
-        diagnosis.stock.loaded ? "For the right results"
-                               : "To load the model"));
+        options, diagnosis.stock.loaded ? gain : "To load the model"));
   } else if (!diagnosis.obstacles.empty()) {
     steps.push_back(dropInStep(
         options, "What is listed above may still fail in use. To be safe"));
@@ -116,8 +117,10 @@ Diagnosis diagnose(const Options& options) {
         makeRequest(options, Request::Task::Load),
         Mode::Stock,
         Progress("Loading on the stock runtime"));
-    const bool fine =
-        diagnosis.stock.loaded && !diagnosis.has(Action::ChangedMeaning);
+    // Where the drop-in raises, the stock runtime may abort or give garbage.
+    const bool fine = diagnosis.stock.loaded &&
+        !diagnosis.has(Action::ChangedMeaning) &&
+        !diagnosis.has(Action::RaisesIfReached);
     diagnosis.verdict = fine ? Verdict::AsItIs : Verdict::WithDropIn;
   }
   addNextSteps(options, diagnosis);

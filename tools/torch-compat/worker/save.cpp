@@ -96,6 +96,14 @@ void interceptRecords(DeviceTags& tags) {
 } // namespace
 
 void saveModel(Model& model, const Request& request, Reply& reply) {
+  for (const compat::Finding& finding : reply.report.findings) {
+    if (finding.subject == compat::kSparseTensorSubject) {
+      throw Failure(
+          "the model holds a sparse tensor, which LibTorch cannot store before "
+          "1.10. Use the drop-in with the original, or export the model with a "
+          "dense tensor.");
+    }
+  }
   prepareForPrinter(model.module);
   interceptRecords(model.tags);
   ForgivingFile file(request.destination);

@@ -37,6 +37,9 @@ struct Finding {
   std::string source_place; // "net.py:40" in the exporter's Python, or empty
 };
 
+// The subject of the finding for a tensor that the runtime cannot save again.
+constexpr char kSparseTensorSubject[] = "sparse tensor";
+
 // What is known about an archive once its load has ended, well or badly.
 struct Report {
   uint64_t format_version = 0;

@@ -167,6 +167,29 @@ class Rewriter {
     return i >= 2 && (statement_.is(i - 1, "+") || statement_.is(i - 1, "-"));
   }
 
+  // `before` is the brace, and then each comma between the items.
+  void rewriteDictKeys(size_t open) {
+    for (size_t before = open; before + 1 < statement_.tokens().size() &&
+         (before == open || statement_.is(before, ","));) {
+      const Token& first = statement_.tokens()[before + 1];
+      if (first.depth <= statement_.tokens()[open].depth) {
+        return;
+      }
+      const size_t colon = statement_.findBeside(before + 1, ":");
+      if (!statement_.is(colon, ":")) {
+        return;
+      }
+      if (first.kind == Token::Kind::Name || statement_.is(before + 1, "(")) {
+        statement_.replace(
+            before,
+            before,
+            statement_.text(before) + "torch." + kDictKeyOperator + "(");
+        statement_.replace(colon, colon, "):");
+      }
+      before = statement_.findBeside(colon, ",");
+    }
+  }
+
   void rewriteToken(size_t i) {
     const Token& token = statement_.tokens()[i];
     if (isImaginary(i)) {
@@ -174,12 +197,8 @@ class Rewriter {
       number.pop_back();
       // An operator that the runtime lacks, and so a raise at this place.
       statement_.replace(i, i, "torch.Complex(0., " + number + ")");
-    } else if (
-        runtime_ < kBoolKeysSince && token.depth > 0 &&
-        statement_.is(i + 1, ":") &&
-        (statement_.is(i, "True") || statement_.is(i, "False"))) {
-      // The type seams give such a dictionary integer keys.
-      statement_.replace(i, i, statement_.is(i, "True") ? "1" : "0");
+    } else if (runtime_ < kBoolKeysSince && statement_.is(i, "{")) {
+      rewriteDictKeys(i);
     } else if (token.kind == Token::Kind::Name && knowsNames()) {
       rewriteName(i, statement_.text(i));
     }
