@@ -12,13 +12,13 @@ from isolation import captured_stderr
 from recording import Program, read_recording, recordings_in, write_recording
 
 
-def lower(program: Program) -> Program | None:
+def lower(program: Program, always: bool) -> Program | None:
     with captured_stderr() as log:
         try:
             module = torch.jit.load(io.BytesIO(program.archive))
         except RuntimeError:
             return None
-    if not any("by the backport" in line for line in log):
+    if not always and not any("by the backport" in line for line in log):
         return None
     saved = io.BytesIO()
     torch.jit.save(module, saved)
@@ -29,9 +29,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--all", action="store_true", help="also those with no backport")
     options = parser.parse_args()
     for group in recordings_in(options.cases):
-        programs = list(filter(None, map(lower, read_recording(options.cases, group))))
+        lowered = (lower(each, options.all) for each in read_recording(options.cases, group))
+        programs = list(filter(None, lowered))
         if programs:
             write_recording(options.folder, group, programs)
 

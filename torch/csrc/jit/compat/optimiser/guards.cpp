@@ -2,8 +2,10 @@
 
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
 
+#include <torch/csrc/jit/ir/constants.h>
+
 #include <algorithm>
-#include <unordered_map>
+#include <cstring>
 
 namespace torch {
 namespace jit {
@@ -12,6 +14,11 @@ namespace {
 
 bool isTensorValue(const Value* value) {
   return value->type()->kind() == TensorType::Kind;
+}
+
+bool mayBeTensor(const Value* value) {
+  return !value->mustBeNone() &&
+      value->type()->isSubtypeOf(OptionalType::ofTensor());
 }
 
 bool isTensorList(const TypePtr& type) {
@@ -38,34 +45,58 @@ bool isUndeclaredView(const Node& node) {
   return own != nullptr && !declaresView(*own);
 }
 
-// An operator that the optimiser mistreats in a way that no schema shows.
-struct Mistreated {
-  Release mended_in;
+// A way in which the optimiser mistreats an operator, and that no schema shows.
+struct Mistreatment {
+  const char* op;
+  Release mended_in; // kFutureRelease if the exporters' optimisers have it too.
   size_t least_tensors; // Spares the overloads with fewer tensor arguments.
 };
 
-const Mistreated* mistreatmentOf(const Node& node) {
-  static const auto& table = *new std::unordered_map<std::string, Mistreated>{
-      // The symbolic derivative reads a mask that it fills only in training.
-      {"aten::dropout", {{1, 11}, 1}},
-      // The symbolic derivative forgets the weight.
-      {"aten::lerp", {{1, 9}, 3}},
-      // The symbolic derivative takes the result for the input.
-      {"aten::hardswish", {{1, 10}, 1}},
-      // Two calls are merged, as if they drew no random numbers.
-      {"aten::feature_dropout", {{1, 13}, 1}},
-      {"aten::alpha_dropout", {{1, 13}, 1}},
-      {"aten::feature_alpha_dropout", {{1, 13}, 1}},
-      {"aten::_sample_dirichlet", {{1, 13}, 1}},
-  };
-  const auto found = table.find(node.kind().toQualString());
-  if (found == table.end()) {
-    return nullptr;
-  }
+constexpr Mistreatment kMistreatments[] = {
+    // The symbolic derivative reads a mask that it fills only in training,
+    {"aten::dropout", {1, 11}, 1},
+    // takes the result for the input,
+    {"aten::hardswish", {1, 10}, 1},
+    // leaves out an argument,
+    {"aten::lerp", {1, 9}, 3},
+    {"aten::clamp", kFutureRelease, 2},
+    // gives neither side of a tie anything,
+    {"aten::max", kFutureRelease, 2},
+    {"aten::min", kFutureRelease, 2},
+    // or is NaN at zero.
+    {"aten::pow", kFutureRelease, 2},
+    {"aten::std", kFutureRelease, 1},
+
+    // Two calls are merged into one, as if they drew no random numbers.
+    {"aten::_sample_dirichlet", {1, 13}, 1},
+    {"aten::alpha_dropout", {1, 13}, 1},
+    {"aten::feature_alpha_dropout", {1, 13}, 1},
+    {"aten::feature_dropout", {1, 13}, 1},
+
+    // The kernel may give its input or a view, though no release declares it.
+    {"aten::alpha_dropout", kFutureRelease, 1},
+    {"aten::atleast_1d", kFutureRelease, 1},
+    {"aten::atleast_2d", kFutureRelease, 1},
+    {"aten::atleast_3d", kFutureRelease, 1},
+    {"aten::conj_physical", kFutureRelease, 1},
+    {"aten::dropout", kFutureRelease, 1},
+    {"aten::feature_alpha_dropout", kFutureRelease, 1},
+    {"aten::feature_dropout", kFutureRelease, 1},
+    {"aten::sum_to_size", kFutureRelease, 1},
+    {"aten::type_as", kFutureRelease, 1},
+};
+
+const Mistreatment* mistreatmentOf(const Node& node) {
+  const char* op = node.kind().toQualString();
   const auto inputs = node.inputs();
-  const size_t tensors =
-      std::count_if(inputs.begin(), inputs.end(), isTensorValue);
-  return tensors >= found->second.least_tensors ? &found->second : nullptr;
+  for (const Mistreatment& each : kMistreatments) {
+    if (kRuntime < each.mended_in && std::strcmp(op, each.op) == 0 &&
+        std::count_if(inputs.begin(), inputs.end(), mayBeTensor) >=
+            static_cast<std::ptrdiff_t>(each.least_tensors)) {
+      return &each;
+    }
+  }
+  return nullptr;
 }
 
 Value* insertBefore(
@@ -81,31 +112,83 @@ Value* insertBefore(
       ->setType(std::move(type));
 }
 
-// Makes `y = op(x)` into `y = op(x) if x.element_size() > 0 else x`. The
-// condition always holds, but no pass knows that. So y may be x as far as alias
-// analysis can tell. And a node that is alone in its block is neither merged
-// with another nor differentiated symbolically.
+// Puts `if x.element_size() > 0` before `op(x, ...)`, with two empty blocks and
+// one result. The condition always holds, but no pass knows that.
+Node* insertOpaqueBranch(Node* node, TypePtr result) {
+  const WithInsertPoint guard(node);
+  Value* size = insertBefore(
+      node, "aten::element_size", {node->input(0)}, IntType::get());
+  Value* zero = node->owningGraph()->insertConstant(0);
+  Value* always = insertBefore(node, "aten::gt", {size, zero}, BoolType::get());
+  Node* branch =
+      insertBefore(node, "prim::If", {always}, std::move(result))->node();
+  branch->addBlock();
+  branch->addBlock();
+  return branch;
+}
+
+// Keeps every pass from knowing the value of an argument.
+void hideArgument(Node* node, size_t index) {
+  Value* argument = node->input(index);
+  const TypePtr type = unshapedType(argument->type());
+  Node* branch = insertOpaqueBranch(node, type);
+  Block* never = branch->blocks()[1];
+  branch->blocks()[0]->registerOutput(argument);
+  never->registerOutput(
+      never->appendNode(node->owningGraph()->createUninitialized(type))
+          ->output());
+  node->replaceInput(index, branch->output());
+}
+
+// Makes `y = op(x)` into `y = op(x) if ... else x`, so that y may be x as far
+// as alias analysis can tell. And a node that is alone in its block is neither
+// merged with another nor differentiated symbolically.
 void isolateInBranch(Node* node) {
-  Graph& graph = *node->owningGraph();
   Value* tensor = node->input(0);
   Value* result = node->output();
-  const WithInsertPoint guard(node);
-  Value* size =
-      insertBefore(node, "aten::element_size", {tensor}, IntType::get());
-  Value* always = insertBefore(
-      node, "aten::gt", {size, graph.insertConstant(0)}, BoolType::get());
-  Value* selected = insertBefore(node, "prim::If", {always}, result->type());
-  result->replaceAllUsesWith(selected);
-
-  Block* taken = selected->node()->addBlock();
+  Node* branch = insertOpaqueBranch(node, result->type());
+  result->replaceAllUsesWith(branch->output());
+  Block* taken = branch->blocks()[0];
   node->moveBefore(taken->return_node());
   taken->registerOutput(result);
-  Block* never = selected->node()->addBlock();
-  never->registerOutput(
-      isTensorValue(result)
-          ? tensor
-          : never->appendNode(graph.createList(TensorType::get(), {tensor}))
-                ->output());
+  Block* never = branch->blocks()[1];
+  if (!isTensorValue(result)) {
+    Graph& graph = *node->owningGraph();
+    tensor = never->appendNode(graph.createList(TensorType::get(), {tensor}))
+                 ->output();
+  }
+  never->registerOutput(tensor);
+}
+
+// 1.6 counts a node's constant arguments as its company, and then does
+// differentiate it symbolically.
+void hideScalarArguments(Node* node) {
+  for (size_t i = 1; i < node->inputs().size(); ++i) {
+    if (!node->input(i)->type()->isSubtypeOf(OptionalType::ofTensor())) {
+      hideArgument(node, i);
+    }
+  }
+}
+
+// From 1.11 on, `x * 1` and `x + 0` become x, though they make integers of
+// booleans. An integer that is not a constant yet may become one, and a trace
+// holds its numbers as tensors.
+bool mayBeTakenForIdentity(const Node& node) {
+  const bool multiplies = node.kind() == aten::mul;
+  if (runtimeBefore(11) || !(multiplies || node.kind() == aten::add)) {
+    return false;
+  }
+  const int64_t neutral = multiplies ? 1 : 0;
+  const auto other = toIValue(node.input(1));
+  if (!other) {
+    return node.input(1)->type()->kind() == IntType::Kind;
+  }
+  if (!other->isTensor()) {
+    return other->isInt() && other->toInt() == neutral;
+  }
+  const at::Tensor& number = other->toTensor();
+  return number.dim() == 0 && number.scalar_type() == at::kLong &&
+      number.item<int64_t>() == neutral;
 }
 
 // 1.6 infers ranks and dtypes by rules that its kernels have outgrown, and
@@ -135,17 +218,26 @@ void guardNode(Node* node, Origin& origin) {
   if (!isTensorValue(node->output()) && !isTensorList(node->output()->type())) {
     return;
   }
-  const Mistreated* mistreated = mistreatmentOf(*node);
-  if ((mistreated != nullptr && kRuntime < mistreated->mended_in) ||
-      isUndeclaredView(*node)) {
+  if (mayBeTakenForIdentity(*node)) {
+    hideArgument(node, 1);
+  }
+  const Mistreatment* mistreatment = mistreatmentOf(*node);
+  if (mistreatment == nullptr && !isUndeclaredView(*node)) {
+    return;
+  }
+  // Where its exporter does no better, the stock library is fit for the model.
+  if (mistreatment == nullptr || mistreatment->mended_in < kFutureRelease) {
     note(
         origin,
         Finding::Action::Backported,
         node->kind().toQualString(),
         "Shielded from a fault in this runtime's optimiser.",
         node->sourceRange());
-    isolateInBranch(node);
   }
+  if (mistreatment != nullptr && runtimeBefore(7)) {
+    hideScalarArguments(node);
+  }
+  isolateInBranch(node);
 }
 
 void guardBlock(Block& block, Origin& origin) {

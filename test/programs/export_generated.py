@@ -1,0 +1,87 @@
+"""Records the programs of a seed. The right answers are the exporter's, with its optimiser off."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import itertools
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+from compare import TOLERANCE, difference
+from generator import NAMES, Draft, Generator, fresh
+from recorder import record
+from recording import Case, Program, write_recording
+from tensors import pack
+
+# A few times the rounding error of float32.
+NUDGE = 4e-7
+NUDGED_CALLS = 3
+
+
+def survives_rounding(function: Any, case: Case, inputs: list[torch.Tensor]) -> bool:
+    for _ in range(NUDGED_CALLS):
+        nudged = [
+            pack(x * (1 + NUDGE * torch.randn_like(x)) if x.is_floating_point() else x)
+            for x in inputs
+        ]
+        found = record(function, case.name, nudged, case.gradients)
+        if difference(case, found, TOLERANCE / 4):
+            return False
+    return True
+
+
+def exported(draft: Draft, name: str) -> Program | None:
+    """None unless at least two calls are left that have one right answer."""
+    scope = dict(NAMES)
+    exec(draft.source, scope)
+    eager = scope["forward"]
+    if draft.traced:
+        example = tuple(fresh(draft.calls[0], draft.variables))
+        function = torch.jit.trace(eager, example, check_trace=False)
+    else:
+        unit = torch.jit.CompilationUnit()
+        unit.define(draft.source, NAMES.get)
+        function = unit.forward
+    archive = function.save_to_buffer()
+    module = torch.jit.load(io.BytesIO(archive))
+    cases = []
+    for number, inputs in enumerate(draft.calls):
+        call = (f"{name}/{number}", [pack(x) for x in inputs], draft.variables)
+        case = record(module, *call)
+        # Where the archive strays from its Python, as a trace may, it has no one meaning.
+        if not difference(case, record(eager, *call)) and survives_rounding(eager, case, inputs):
+            cases.append(case)
+    return Program(archive, draft.source, cases=cases) if len(cases) > 1 else None
+
+
+def program(seed: int, number: int) -> Program:
+    """Depends on no other program of the seed, so a larger count only adds to a smaller one."""
+    for attempt in itertools.count():
+        torch.manual_seed(attempt)
+        draft = Generator(f"{seed} {number} {attempt}").draft()
+        form = "traced" if draft.traced else "scripted"
+        try:
+            if found := exported(draft, f"generated/{number}-{form}"):
+                return found
+        except (RuntimeError, IndexError, torch.jit.Error):
+            continue  # TorchScript takes less than Python does, and a trace fits fewer shapes.
+    raise AssertionError
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("seed", type=int)
+    parser.add_argument("count", type=int)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    with torch.jit.optimized_execution(False):
+        programs = [program(options.seed, number) for number in range(options.count)]
+    write_recording(options.folder, "generated", programs)
+
+
+if __name__ == "__main__":
+    main()
