@@ -10,7 +10,7 @@ from backports import TESTED_BY_MODELS, operators_of, read_uses
 from exports import reexported
 from running import Results, Runtime, wrong_or_crashed
 
-AMBIGUOUS = "The runtime's stays."
+AMBIGUOUS = "The older meaning stays."
 
 
 def release_order(release: str) -> tuple[int, ...]:
@@ -27,19 +27,31 @@ def broken_backports(results: Results) -> list[str]:
 
 
 def unused_backports(all_results: Iterable[Results]) -> list[str]:
-    """Functions none of whose operators was replaced in a matching case, on any runtime."""
-    replaced = {
-        operator
+    """Functions that took part in no matching case, on any runtime."""
+    used = {
+        function
         for results in all_results
         for result in results.values()
         if result["verdict"] == "match"
         for line in result["log"]
-        for operator in re.findall(r"(\w+::\w+) at .* by the backport", line)
+        for function in re.findall(r"by the backport (\w+)", line)
     }
     uses = [use for use in read_uses() if use.function and use.file not in TESTED_BY_MODELS]
-    used = {use.function for use in uses if use.operator in replaced}
     unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used}
     return [f"{name} was never reached" for name in sorted(unused)]
+
+
+def unmatched(results: Results) -> list[str]:
+    """The written cases that stand for mended faults must not pass by being refused."""
+    groups = ("written.obstacles/", "written.gradients/")
+    required = {name: result for name, result in results.items() if name.startswith(groups)}
+    if not required:
+        return ["no case ran"]
+    return [
+        f"{name}: {result['verdict']}: {result['detail']}"
+        for name, result in required.items()
+        if result["verdict"] != "match"
+    ]
 
 
 def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:

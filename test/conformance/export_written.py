@@ -123,7 +123,8 @@ def scripted(name: str, line: str) -> Program:
     unit = torch.jit.CompilationUnit()
     unit.define(source, NAMES.get)
     recorder = Recorder()
-    recorder.add(unit.forward, name, inputs)
+    variables = [index for index, array in enumerate(inputs) if array.dtype.startswith("float")]
+    recorder.add(unit.forward, name, inputs, variables if ".gradients/" in name else [])
     return recorder.programs()[0]
 
 

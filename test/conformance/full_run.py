@@ -12,13 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import checks
+import refusals
 import report
 from exports import FOLDER, HERE, exported, reexported
 from recording import read_all
-from running import Results, Runtime, wrong_or_crashed
+from running import Results, Runtime, runtime_from_argument, wrong_or_crashed
 
-# The least share of matches, in per cent.
-TARGETS = {"1.6": 80, "1.8": 88, "1.10": 92, "1.13": 98}
+# The runtimes of the page, each with the least share of gradient cases that match, in per cent.
+GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97}
 JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or os.cpu_count() or 1)
 PAGE = HERE.parents[1] / "docs/operators.md"
 
@@ -28,9 +29,8 @@ def say(text: str) -> None:
 
 
 def missed_target(release: str, results: Results) -> list[str]:
-    rates = map(report.match_rate, [report.of_opinfo(results), report.first_samples(results)])
-    target = TARGETS.get(release, 0)
-    return [f"{rate:.1f} % match, and the target is {target} %" for rate in rates if rate < target]
+    rate, target = report.match_rate(report.of_gradients(results)), GRADIENT_TARGETS.get(release, 0)
+    return [f"{rate:.1f} % of gradients match, not {target} %"] if rate < target else []
 
 
 def other_directions(runtime: Runtime, results: Results) -> list[str]:
@@ -44,7 +44,7 @@ def other_directions(runtime: Runtime, results: Results) -> list[str]:
             problems += checks.older_exporter(runtime, sample, exporter)
     say(f"{runtime.release}: saved again, on the stock library")
     with tempfile.TemporaryDirectory() as lowered:
-        runtime.lower(sample, lowered)
+        runtime.lower(sample, Path(lowered))
         return problems + checks.lost_by_saving(runtime, Path(lowered), results)
 
 
@@ -70,12 +70,12 @@ def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
     kept = FOLDER / f"results-{runtime.release}.json"
     kept.write_text(json.dumps(results, indent=0))
     say(f"{runtime.release}: each verdict is in {kept}")
-    found = wrong_or_crashed(results) + checks.broken_backports(results)
+    found = wrong_or_crashed(results) + checks.broken_backports(results) + checks.unmatched(results)
     found += missed_target(runtime.release, results) + other_directions(runtime, results)
     return results, [f"{runtime.release}: {line}" for line in found]
 
 
-def replay_all(runtimes: list[Runtime]) -> list[str]:
+def replay_all(runtimes: list[Runtime], accept: bool) -> list[str]:
     cases = exported(everything=True)
     by_runtime, problems = {}, []
     with ThreadPoolExecutor(JOBS) as pool:
@@ -84,26 +84,34 @@ def replay_all(runtimes: list[Runtime]) -> list[str]:
             by_runtime[runtime.release] = results
             problems += found
     print(report.totals({release: report.of_opinfo(r) for release, r in by_runtime.items()}))
-    if set(TARGETS) <= set(by_runtime):
+    if accept:
+        refusals.accept(by_runtime)
+    for release, results in by_runtime.items():
+        found = refusals.unexpected(release, results) + refusals.outdated(release, results)
+        problems += [f"{release}: {line}" for line in found]
+    if set(GRADIENT_TARGETS) <= set(by_runtime):
         problems += checks.unused_backports(by_runtime.values())
-        PAGE.write_text(report.page(cases, by_runtime))
+        PAGE.write_text(report.page(cases, {each: by_runtime[each] for each in GRADIENT_TARGETS}))
         say(f"wrote {PAGE}")
     return problems
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runtimes", nargs="+", metavar="RELEASE=DROPIN")
+    parser.add_argument("runtimes", nargs="+", type=runtime_from_argument, metavar="RELEASE=DROPIN")
+    parser.add_argument("--accept", action="store_true")
     parser.add_argument("--only")
     parser.add_argument("--lower", type=Path)
     options = parser.parse_args()
-    pairs = (text.split("=", 1) for text in options.runtimes)
-    runtimes = [Runtime(release, Path(dropin)) for release, dropin in pairs]
+    runtimes = options.runtimes
     say("exporting, unless the cache has the cases")
     if options.lower:
         runtimes[0].lower(exported(everything=False), options.lower)
         return 0
-    problems = replay_only(runtimes, options.only) if options.only else replay_all(runtimes)
+    if options.only:
+        problems = replay_only(runtimes, options.only)
+    else:
+        problems = replay_all(runtimes, options.accept)
     print("\n".join(problems) or "None wrong and none crashed.")
     return 1 if problems else 0
 

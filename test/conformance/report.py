@@ -78,6 +78,10 @@ def of_opinfo(results: Results) -> Results:
     return {name: result for name, result in results.items() if not name.startswith("written.")}
 
 
+def of_gradients(results: Results) -> Results:
+    return {name: result for name, result in of_opinfo(results).items() if "/gradient" in name}
+
+
 def first_samples(results: Results) -> Results:
     """One traced sample for each operator in float32 and int64, so that each weighs the same."""
     first: dict[tuple[str, str], str] = {}

@@ -3,11 +3,10 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from exports import HERE, exported
-from running import Runtime
+from running import runtime_under_test
 
 PYTHON = os.environ.get("COMPAT_CUDA_PYTHON", "python3")
 
@@ -16,6 +15,5 @@ def test_backports_in_float_and_half_on_cuda(tmp_path):
     probe = [PYTHON, "-c", "import torch; raise SystemExit(not torch.cuda.is_available())"]
     if not shutil.which(PYTHON) or subprocess.run(probe, capture_output=True).returncode != 0:
         pytest.skip(f"no GPU: {PYTHON} has no PyTorch that finds one (see COMPAT_CUDA_PYTHON)")
-    dropin = Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so")
-    Runtime(os.environ["COMPAT_RUNTIME"], dropin).lower(exported(everything=False), tmp_path)
+    runtime_under_test().lower(exported(everything=False), tmp_path)
     subprocess.run([PYTHON, HERE / "device_check.py", tmp_path], check=True)

@@ -1,27 +1,26 @@
 """A seeded sample of the conformance run, on the runtime of this build."""
 
 import os
-from pathlib import Path
 
 import checks
 import pytest
+import refusals
 import report
 from backports import operators_of
 from exports import HERE, exported, reexported
-from running import NEWEST, Runtime, run, wrong_or_crashed
+from running import NEWEST, run, runtime_under_test, wrong_or_crashed
 
-RELEASE = os.environ["COMPAT_RUNTIME"]
+RELEASE = runtime_under_test().release
 OLDER_EXPORTERS = [
     exporter
     for exporter in (("1.9", "1.13") if os.environ.get("COMPAT_FULL") else ("1.9",))
     if checks.release_order(RELEASE) < checks.release_order(exporter)
 ]
-LEAST_MATCH_RATE = {"1.6": 80, "1.7": 80, "1.8": 88, "1.9": 88, "1.13": 98}.get(RELEASE, 92)
 
 
 @pytest.fixture(scope="module")
 def runtime():
-    return Runtime(RELEASE, Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so"))
+    return runtime_under_test()
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +48,8 @@ def test_none_wrong_and_none_crashed(results):
     expect_none(wrong_or_crashed(results))
 
 
-def test_enough_match(results):
-    assert report.match_rate(report.of_opinfo(results)) >= LEAST_MATCH_RATE
+def test_only_the_expected_refusals(results):
+    expect_none(refusals.unexpected(RELEASE, results))
 
 
 def test_backports_compile(results):
@@ -59,10 +58,7 @@ def test_backports_compile(results):
 
 def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
     names = [name for name in results if name.startswith("written.obstacles/")]
-    assert names
-    expect_none(
-        [f"{name}: {results[name]}" for name in names if results[name]["verdict"] != "match"]
-    )
+    expect_none(checks.unmatched(results))
     assert report.match_rate(runtime.stock().replay(sample, names=names)) < 100
 
 

@@ -69,9 +69,21 @@ class Runtime:
             verdicts: Results = json.loads(results.read_text())
         return verdicts
 
-    def lower(self, cases: Path, folder: Path) -> None:
+    def lower(self, cases: Path, folder: Path, *options: str) -> None:
         """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
-        self.run(HARNESS / "lower.py", cases, folder)
+        self.run(HARNESS / "lower.py", cases, folder, *options)
+
+
+def runtime_under_test() -> Runtime:
+    """That of the build tree from which ctest started this suite."""
+    dropin = Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so")
+    return Runtime(os.environ["COMPAT_RUNTIME"], dropin)
+
+
+def runtime_from_argument(text: str) -> Runtime:
+    """Reads RELEASE=DROPIN, as the commands in tools/ pass it."""
+    release, _, dropin = text.partition("=")
+    return Runtime(release, Path(dropin))
 
 
 def wrong_or_crashed(results: Results) -> list[str]:

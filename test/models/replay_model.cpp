@@ -23,9 +23,9 @@ constexpr auto kUsage =
     "Usage: replay_model CASE_FOLDER [--model FILE] [--load-library FILE] "
     "[--cuda] [--half]";
 
-// The executor profiles a first run, optimises for the second, and only the
-// third is like all later ones.
-constexpr int kRounds = 3;
+// The executor profiles a first run and optimises for the second. Then it does
+// the same with the graph of the gradients.
+constexpr int kRounds = 4;
 constexpr double kHalfTolerance = 2e-2;
 
 // Extra files, which test/exporters/example.py explains.

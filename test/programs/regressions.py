@@ -1,25 +1,9 @@
-"""Programs that an old optimiser gets wrong, each with the first release that gets it right."""
-
-from typing import List
+"""Programs that an old optimiser gets wrong. Each takes one tensor of three dimensions."""
 
 import torch
-import torch.nn.functional as F
 from torch import nn
 
-REGRESSIONS = {}
 
-
-def wrong_before(release, gradients=False, traced=False):
-    """`release` is None where no supported runtime fails at every call: memory decides."""
-
-    def register(program):
-        REGRESSIONS[program.__name__] = (program, release, gradients, traced)
-        return program
-
-    return register
-
-
-@wrong_before("1.11", gradients=True)
 class DropoutInEval(nn.Module):
     def __init__(self):
         super().__init__()
@@ -29,14 +13,12 @@ class DropoutInEval(nn.Module):
         return self.drop(x * 2) + x
 
 
-@wrong_before("1.11")
 class ForcesThroughDropout(DropoutInEval):
     def forward(self, x):
         x = x.detach().requires_grad_()
         return torch.autograd.grad([(self.drop(x * 2) + x).sum()], [x])[0]
 
 
-@wrong_before("1.11", gradients=True)
 class EncoderLayer(nn.Module):
     def __init__(self):
         super().__init__()
@@ -46,7 +28,6 @@ class EncoderLayer(nn.Module):
         return self.layer(x)
 
 
-@wrong_before("1.11", gradients=True)
 class AttentionWithoutWeights(nn.Module):
     def __init__(self):
         super().__init__()
@@ -56,7 +37,6 @@ class AttentionWithoutWeights(nn.Module):
         return self.attention(x, x, x, need_weights=False)[0]
 
 
-@wrong_before("1.8", gradients=True)
 class ProjectedLstm(nn.Module):
     def __init__(self):
         super().__init__()
@@ -66,7 +46,10 @@ class ProjectedLstm(nn.Module):
         return self.lstm(x)[0]
 
 
-@wrong_before("1.11")
+def dropout_that_is_off(x):
+    return torch.dropout(x * 2, 0.5, x.numel() < 0) + x
+
+
 def write_before_chunks_are_read(x):
     z = x * 2
     a, b = z.chunk(2)
@@ -74,18 +57,56 @@ def write_before_chunks_are_read(x):
     return a + b
 
 
-@wrong_before("1.10")
+def write_before_other_parts_are_read(x):
+    copies = x * 2, x * 3, x * 4, x * 5
+    parts = [copies[0].split(1)[0], copies[1].unbind()[0]]
+    parts += [copies[2].tensor_split(2)[0], copies[3].hsplit(2)[0]]
+    for z in copies:
+        z.relu_()
+    return [part + 1 for part in parts]
+
+
 def write_through_to(x):
     z = x * 2
     z.float().clamp_(min=0.0)
     return z
 
 
-@wrong_before("1.7")
+def write_through_other_identities(x):
+    a, b, c, d = x * 2, x * 3, x * 4, x * 5
+    a.contiguous().relu_()
+    b.expand_as(x).relu_()
+    c.to(x).relu_()
+    d.type_as(x).relu_()
+    return a, b, c, d
+
+
 def rank_of_nonzero(x):
     return x.nonzero().dim()
 
 
-@wrong_before("1.13")
 def rank_of_a_backport(x):
     return x.unsqueeze(0).squeeze([0]).nansum(-1)
+
+
+def booleans_times_one(x):
+    return (x > 0) * 1
+
+
+WITH_GRADIENTS = [
+    DropoutInEval,
+    EncoderLayer,
+    AttentionWithoutWeights,
+    ProjectedLstm,
+    dropout_that_is_off,
+]
+WITHOUT_GRADIENTS = [
+    ForcesThroughDropout,
+    write_before_chunks_are_read,
+    write_before_other_parts_are_read,
+    write_through_to,
+    write_through_other_identities,
+    rank_of_nonzero,
+    rank_of_a_backport,
+    booleans_times_one,
+]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import random
 import sys
 import tempfile
 from pathlib import Path
 
 from cache import CACHE, HARNESS, cached
 from recording import read_all
-from running import NEWEST, Results, Runtime, run
+from running import NEWEST, Results, Runtime, run, runtime_from_argument
 
 HERE = Path(__file__).resolve().parent
 FOLDER = CACHE / "programs"
@@ -36,7 +37,7 @@ def regressions() -> Path:
 
 def replay_converted(runtime: Runtime, programs: Path) -> Results:
     with tempfile.TemporaryDirectory() as folder:
-        runtime.run(HARNESS / "lower.py", programs, folder, "--all")
+        runtime.lower(programs, Path(folder), "--all")
         return runtime.stock().replay(Path(folder), RUNS)
 
 
@@ -56,21 +57,21 @@ def failures(programs: Path, results: Results) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, required=True)
-    parser.add_argument("--count", type=int, required=True)
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--count", type=int, default=5000)
     parser.add_argument("--converted", action="store_true")
-    parser.add_argument("runtimes", nargs="+", metavar="RELEASE=DROPIN")
+    parser.add_argument("runtimes", nargs="+", type=runtime_from_argument, metavar="RELEASE=DROPIN")
     options = parser.parse_args()
+    print(f"Seed {options.seed}", flush=True)
     programs = generated(options.seed, options.count)
     failed = False
-    for release, _, dropin in (each.partition("=") for each in options.runtimes):
-        runtime = Runtime(release, Path(dropin))
+    for runtime in options.runtimes:
         if options.converted:
             found = failures(programs, replay_converted(runtime, programs))
         else:
             found = failures(programs, runtime.replay(programs, RUNS))
-        summary = f"{release}: {options.count - len(found)} of {options.count} programs are right"
-        print(*found, summary, sep="\n", flush=True)
+        right = options.count - len(found)
+        print(*found, f"{runtime.release}: {right} of {options.count} are right", sep="\n", flush=True)
         failed |= bool(found)
     sys.exit(failed)
 

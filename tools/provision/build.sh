@@ -74,3 +74,15 @@ configure() {
 build_targets() {
   ninja -C "$1" -j "$jobs" "${@:2}" >&2 || die "the build failed; the reason is above."
 }
+
+# dropin_of RELEASE builds the drop-in for that runtime and prints its path.
+dropin_of() {
+  local root tree
+  say "building the drop-in for $1"
+  root=$(libtorch_of "$1") || exit
+  tree=$(build_tree "torch-$1")
+  [[ -f $tree/build.ninja ]] || configure "$tree" "$root" OFF
+  provide_cmake
+  build_targets "$tree" libtorch_compat_dropin
+  echo "$tree/lib/libtorch.so"
+}
