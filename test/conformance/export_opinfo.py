@@ -15,8 +15,15 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 import torch
 import variations
-from compare import TOLERANCE, difference
-from left_out import LEFT_OUT, TIED_AT_ZEROS, UNIQUE_BUT_FOR_SIGNS
+from compare import TOLERANCE, difference, largest_finite, values_of
+from left_out import (
+    COARSE_GRADIENTS,
+    LEFT_OUT,
+    OPEN_AT_ZEROS,
+    TIED_AT_ZEROS,
+    UNFIT_FOR_GRADIENTS,
+    UNIQUE_BUT_FOR_SIGNS,
+)
 from recorder import Recorder, record
 from recording import Case, write_recording
 from tensors import flatten, pack_view, short_name, unpack
@@ -142,7 +149,9 @@ def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
         return False
     if not form.has_gradients:
         return dtype in info.supported_dtypes("cpu")
-    if form.vary is variations.all_zeros and name in TIED_AT_ZEROS:
+    if name in UNFIT_FOR_GRADIENTS or (form.vary is variations.all_zeros and name in TIED_AT_ZEROS):
+        return False
+    if form.vary in (variations.one_zero, variations.all_zeros) and name in OPEN_AT_ZEROS:
         return False
     return info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
 
@@ -189,6 +198,8 @@ def require_stable_gradients(module: Any, case: Case) -> None:
             nearby[index] = pack_view(tensor)
     if difference(case, record(module, case.name, nearby, case.gradients), TOLERANCE / 4):
         raise ValueError("Rounding errors in the input change the result.")
+    if case.name.startswith(COARSE_GRADIENTS) and largest_finite(values_of(case.inputs[0])) > 100:
+        raise ValueError("The exporter's own gradient is off by more than the tolerance.")
 
 
 def export(info: Any, folder: Path, seed: int | None) -> dict[str, str]:

@@ -24,9 +24,23 @@ LEFT_OUT = {name: reason for reason, names in REASONS.items() for name in names.
 # These have gradient cases all the same, which look at the vectors' absolute values.
 UNIQUE_BUT_FOR_SIGNS = {"linalg.eigh", "linalg.svd", "svd"}
 
+# Its samples are not Hermitian, and the formula of its gradient relies on that.
+UNFIT_FOR_GRADIENTS = {"linalg.pinv.hermitian"}
+
 # All zeros are one great tie for these, and PyTorch leaves open which element gets the gradient.
 TIED_AT_ZEROS = {
     *("kthvalue", "median", "nanmedian", "masked.median", "mode", "quantile", "nanquantile"),
     *("msort", "sort", "topk"),
     *("linalg.eigh", "linalg.eigvalsh", "linalg.svd", "linalg.svdvals", "svd", "norm.nuc"),
 }
+
+# Zeros bring these to a kink on which PyTorch 2.10 and 2.14 disagree, or to a failed factorisation,
+# whose result is unspecified.
+OPEN_AT_ZEROS = {
+    *("clamp", "clamp_max", "clamp_min", "fmax", "fmin"),
+    *("linalg.cholesky_ex", "linalg.inv_ex", "linalg.solve_ex"),
+    *("linalg.lu", "linalg.lu_factor_ex", "linalg.lu_solve", "lu"),
+}
+
+# The gradient is the exponential of a difference, so at 10,000 it keeps three digits in float32.
+COARSE_GRADIENTS = ("logcumsumexp/float32/",)

@@ -17,6 +17,11 @@ def short_name(value: object) -> str:
 
 
 def to_numpy(tensor: torch.Tensor) -> Any:
+    if short_name(tensor.layout) == "sparse_csr" and tensor.dim() == 2:
+        # Detaching one, or making it dense, crashes 1.10.
+        rows = torch.repeat_interleave(tensor.crow_indices().long().diff())
+        places = torch.stack([rows, tensor.col_indices().long()])
+        tensor = torch.sparse_coo_tensor(places, tensor.values(), tensor.shape)
     tensor = tensor.detach().cpu()
     if tensor.is_sparse and tensor.dtype == torch.bool:
         # Old releases cannot make booleans dense.

@@ -46,6 +46,20 @@ class ProjectedLstm(nn.Module):
         return self.lstm(x)[0]
 
 
+class FrozenBranch(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(4, 4)
+
+    def forward(self, x):
+        y = x * 2
+        with torch.no_grad():
+            y *= 3
+            scale = torch.cat([x, y]).abs().max()
+            features, _ = self.lstm(x)
+        return y * scale + features * x
+
+
 def dropout_that_is_off(x):
     return torch.dropout(x * 2, 0.5, x.numel() < 0) + x
 
@@ -98,6 +112,7 @@ WITH_GRADIENTS = [
     EncoderLayer,
     AttentionWithoutWeights,
     ProjectedLstm,
+    FrozenBranch,
     dropout_that_is_off,
 ]
 WITHOUT_GRADIENTS = [

@@ -61,6 +61,8 @@ class Origin {
   std::vector<std::string> finish();
 
   Report report;
+  // Whether a call that has been compiled so far makes a complex tensor.
+  bool makes_complex = false;
 
  private:
   std::string subjects(Finding::Action action) const;

@@ -33,15 +33,20 @@ void readDecorator(
     const char* file,
     const Statement& statement,
     std::vector<std::pair<std::string, BackportUse>>& decorations) {
-  BackportUse use{
-      BackportUse::Kind::Missing, nullptr, kFutureRelease, {1, 0}, ""};
-  if (statement.is(1, "widened")) {
-    use.kind = BackportUse::Kind::Widened;
-  } else if (statement.is(1, "changed")) {
-    use.kind = BackportUse::Kind::Changed;
-  } else if (!statement.is(1, "backport")) {
+  using Kind = BackportUse::Kind;
+  const std::unordered_map<std::string, Kind> kinds = {
+      {"backport", Kind::Missing},
+      {"widened", Kind::Widened},
+      {"changed", Kind::Changed},
+      {"refined", Kind::Refined},
+      {"gradient", Kind::Gradient},
+      {"subgradient", Kind::Subgradient},
+  };
+  const auto kind = kinds.find(statement.text(1));
+  if (kind == kinds.end()) {
     malformed(file, statement, "unknown decorator");
   }
+  BackportUse use{kind->second, nullptr, kFutureRelease, {1, 0}, "", false};
 
   std::vector<std::string> operators;
   for (size_t i = 3; i < statement.tokens().size(); ++i) {
@@ -54,13 +59,15 @@ void readDecorator(
     } else if (statement.is(i, "differs")) {
       i += 2;
       use.differs = statement.text(i);
+    } else if (statement.is(i, "complex_only")) {
+      use.complex_only = true;
     } else if (statement.tokens()[i].kind == Token::Kind::String) {
       operators.push_back(operatorName(statement, i));
     }
   }
   if ((use.kind == BackportUse::Kind::Missing) !=
       (use.since == kFutureRelease)) {
-    malformed(file, statement, "`since` goes with @widened and @changed");
+    malformed(file, statement, "`since` goes with all but @backport");
   }
   for (const std::string& name : operators) {
     decorations.emplace_back(name, use);

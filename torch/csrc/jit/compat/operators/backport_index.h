@@ -33,7 +33,14 @@ struct Backport {
 
 // One operator named by one decorator.
 struct BackportUse {
-  enum class Kind { Missing, Widened, Changed };
+  enum class Kind {
+    Missing,
+    Widened,
+    Changed,
+    Refined,
+    Gradient,
+    Subgradient,
+  };
 
   Kind kind;
   const Backport* function;
@@ -41,7 +48,14 @@ struct BackportUse {
   Release broken_from;
   // For a changed meaning, the function that tells at run time whether the two
   // meanings differ for a call. Without one, both are computed and compared.
+  // For a gradient, the one that tells whether the runtime's needs replacing.
   std::string differs;
+  // Spares the archives in which no call makes a complex tensor.
+  bool complex_only;
+
+  bool givesOnlyGradient() const {
+    return kind == Kind::Gradient || kind == Kind::Subgradient;
+  }
 };
 
 class BackportIndex {

@@ -33,6 +33,11 @@ bool isExportersResult(const Value* result, const Call& call) {
   return !expected || result->type()->isSubtypeOf(expected);
 }
 
+bool makesComplex(const std::string& op) {
+  return startsWith(op, "aten::fft_") || endsWith(op, "complex") ||
+      op == "aten::polar" || op == "aten::stft";
+}
+
 bool correctsThisRuntime(const BackportUse& use) {
   return use.kind != BackportUse::Kind::Missing && kRuntime < use.since &&
       use.broken_from <= kRuntime;
@@ -54,17 +59,15 @@ class Chooser {
       return nextWidening(call);
     }
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
-      if (applies(use)) {
-        const auto checks = use.kind == BackportUse::Kind::Changed
-            ? RunTimeChecks::Allowed
-            : RunTimeChecks::Forbidden;
-        if (auto plan = planBackport(use, call, checks)) {
+      if (use.givesOnlyGradient() && applies(use)) {
+        const MaybePlan corrected = correctedValue(call);
+        const MaybePlan value = corrected ? corrected : uncorrected(call);
+        if (auto plan = value ? planGradient(use, call, *value) : value) {
           return plan;
         }
       }
     }
-    return planVariant(
-        call, [this](const Call& base) { return correction(base); });
+    return correctedValue(call);
   }
 
   // Emits the warning for a meaning that the archive cannot settle, if the call
@@ -159,12 +162,31 @@ class Chooser {
 
  private:
   // Mending errors and garbage does no harm to an archive that turns out to be
-  // the runtime's own. Another meaning would.
+  // the runtime's own. Another meaning would, and so would other rounding.
   bool applies(const BackportUse& use) const {
-    return correctsThisRuntime(use) &&
-        (use.kind == BackportUse::Kind::Changed
-             ? use.since <= report_.oldest_exporter
-             : mayBeFromNewerRelease());
+    if (!correctsThisRuntime(use) ||
+        (use.complex_only && !origin_.makes_complex)) {
+      return false;
+    }
+    return use.kind == BackportUse::Kind::Widened ||
+            use.kind == BackportUse::Kind::Gradient
+        ? mayBeFromNewerRelease()
+        : use.since <= report_.oldest_exporter;
+  }
+
+  MaybePlan correctedValue(const Call& call) const {
+    for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+      if (!use.givesOnlyGradient() && applies(use)) {
+        const auto checks = use.kind == BackportUse::Kind::Changed
+            ? RunTimeChecks::Allowed
+            : RunTimeChecks::Forbidden;
+        if (auto plan = planBackport(use, call, checks)) {
+          return plan;
+        }
+      }
+    }
+    return planVariant(
+        call, [this](const Call& base) { return correction(base); });
   }
 
   // Lets each fault of an operator have a function of its own.
@@ -185,9 +207,11 @@ class Chooser {
   }
 
   MaybePlan anyPlan(const Call& call) const {
-    if (auto plan = correction(call)) {
-      return plan;
-    }
+    const MaybePlan plan = correction(call);
+    return plan ? plan : uncorrected(call);
+  }
+
+  MaybePlan uncorrected(const Call& call) const {
     if (isNative(call)) {
       return Plan{
           Finding::Action::Backported,
@@ -240,6 +264,7 @@ Value* emitCall(
   if (Value* result = emitMissingType(*origin, call)) {
     return result;
   }
+  origin->makes_complex |= makesComplex(call.op);
   const bool guarded = guardTypes(*origin, call);
   const auto stock = [&] {
     return guarded ? call.emitStock()

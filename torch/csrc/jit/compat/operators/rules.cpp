@@ -228,6 +228,71 @@ Value* emitComparison(
   return emitHelper("differ", call, {older.emit(call), newer->emit(call)});
 }
 
+bool isTensor(const Value* value) {
+  return value->type()->isSubtypeOf(TensorType::get());
+}
+
+std::vector<Value*> partsOf(Value* result) {
+  return isTensor(result) ? std::vector<Value*>{result}
+                          : createTupleUnpack(result).vec();
+}
+
+// Emits `first() if condition else second()`, where both give tensors.
+Value* emitChoice(
+    const Call& call,
+    Value* condition,
+    const std::function<std::vector<Value*>()>& first,
+    const std::function<std::vector<Value*>()>& second) {
+  Graph& graph = call.graph;
+  Node* branch = graph.insertNode(graph.create(prim::If, {condition}, 0))
+                     ->setSourceRange(call.loc);
+  for (const auto& emit : {first, second}) {
+    Block* block = branch->addBlock();
+    const WithInsertPoint inside(block);
+    for (Value* part : emit()) {
+      block->registerOutput(part);
+    }
+  }
+  while (branch->outputs().size() < branch->blocks()[0]->outputs().size()) {
+    branch->addOutput()->setType(TensorType::get());
+  }
+  return branch->outputs().size() == 1
+      ? branch->output()
+      : graph.insertNode(graph.createTuple(branch->outputs()))->output();
+}
+
+Value* emitWithGradient(
+    const Call& call,
+    Value* differs,
+    const Plan& value,
+    const Plan& formula) {
+  Value* wanted = call.graph.insertConstant(false);
+  for (const Call::Argument& argument : call.arguments) {
+    if (isTensor(argument.value)) {
+      wanted = emitHelper("or_requires_grad", call, {wanted, argument.value});
+    }
+  }
+  const auto combined = [&] {
+    Call detached = call;
+    for (Call::Argument& argument : detached.arguments) {
+      if (isTensor(argument.value)) {
+        argument.value = emitHelper("detached", call, {argument.value});
+      }
+    }
+    std::vector<Value*> parts = partsOf(value.emit(detached));
+    const std::vector<Value*> formulas = partsOf(formula.emit(call));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      parts[i] = emitHelper("with_gradient_of", call, {parts[i], formulas[i]});
+    }
+    return parts;
+  };
+  return emitChoice(
+      call,
+      emitHelper("needs_formula", call, {differs, wanted}),
+      combined,
+      [&] { return partsOf(value.emit(call)); });
+}
+
 Call withoutLastArgument(Call call) {
   call.arguments.pop_back();
   return call;
@@ -302,6 +367,32 @@ MaybePlan planWarning(
             : emitCondition(use.differs, binding, call);
         return emitHelper(
             "warn_if", call, {differs, call.graph.insertConstant(warning)});
+      }};
+}
+
+MaybePlan planGradient(
+    const BackportUse& use,
+    const Call& call,
+    const Plan& value) {
+  const auto passing =
+      passToBackport(*use.function, call, RunTimeChecks::Forbidden);
+  const MaybePlan formula = planBackport(use, call, RunTimeChecks::Forbidden);
+  if (!formula || value.action == Action::RaisesIfReached) {
+    return c10::nullopt;
+  }
+  if (formula->action == Action::RaisesIfReached) {
+    return formula;
+  }
+  return Plan{
+      value.action,
+      value.detail + " Its gradient is given by the backport " +
+          use.function->name + ".",
+      [&use, value, formula = *formula, binding = passing->binding](
+          const Call& call) {
+        Value* differs = use.differs.empty()
+            ? call.graph.insertConstant(true)
+            : emitCondition(use.differs, binding, call);
+        return emitWithGradient(call, differs, value, formula);
       }};
 }
 

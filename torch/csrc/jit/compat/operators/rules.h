@@ -38,6 +38,12 @@ MaybePlan planWarning(
     const Call& call,
     const Plan& older);
 
+// Takes the result from `value`, and its gradient from the function.
+MaybePlan planGradient(
+    const BackportUse& use,
+    const Call& call,
+    const Plan& value);
+
 // Calls an overload that the runtime has, without the arguments that it lacks.
 MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks);
 

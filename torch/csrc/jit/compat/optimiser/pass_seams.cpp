@@ -2,6 +2,7 @@
 // would get it wrong. The runtime's own archives are optimised as ever.
 
 #include <torch/csrc/jit/compat/optimiser/guards.h>
+#include <torch/csrc/jit/compat/optimiser/no_grad.h>
 #include <torch/csrc/jit/compat/seams.h>
 
 #include <torch/csrc/jit/passes/create_autodiff_subgraphs.h>
@@ -41,6 +42,9 @@ void normalizeAndGuard(const GraphPointer& graph) {
   const auto origin = node != nullptr ? originOf(node->sourceRange()) : nullptr;
   // A backport that is inlined is guarded as a part of its caller.
   if (origin && !origin->isBackport()) {
+    if (runtimeBefore(7)) {
+      detachInNoGradBlocks(*graph->block());
+    }
     guardAgainstOptimiser(*graph, *origin);
   }
 }
