@@ -11,13 +11,14 @@ FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
 
 # The OpInfo exporter lacks torchvision. The model tests run these.
 TESTED_BY_MODELS = ("detection.script",)
-# Only exporters before 2.14 have these. They share a function with operators that have cases.
-REMOVED = ("prim::is_mlc", "prim::is_ort")
+# Only exporters before 2.14 have these. `qr` is among the tests of the drop-in, and the others share
+# a function with operators that have cases.
+REMOVED = ("prim::is_mlc", "prim::is_ort", "aten::qr")
 
 
 @dataclass(frozen=True)
 class Use:
-    kind: str  # "alias", "backport", "widened" or "changed"
+    kind: str  # "alias", or the name of a decorator
     operator: str
     function: str
     file: str

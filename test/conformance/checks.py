@@ -6,15 +6,11 @@ import re
 from pathlib import Path
 from typing import Iterable
 
-from backports import TESTED_BY_MODELS, operators_of, read_uses
+from backports import operators_of, read_uses, without_case
 from exports import reexported
 from running import Results, Runtime, wrong_or_crashed
 
 AMBIGUOUS = "The older meaning stays."
-
-
-def release_order(release: str) -> tuple[int, ...]:
-    return tuple(map(int, release.split(".")))
 
 
 def broken_backports(results: Results) -> list[str]:
@@ -36,7 +32,7 @@ def unused_backports(all_results: Iterable[Results]) -> list[str]:
         for line in result["log"]
         for function in re.findall(r"by the backport (\w+)", line)
     }
-    uses = [use for use in read_uses() if use.function and use.file not in TESTED_BY_MODELS]
+    uses = [use for use in without_case(read_uses(), set()) if use.function]
     unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used}
     return [f"{name} was never reached" for name in sorted(unused)]
 

@@ -16,7 +16,7 @@ import refusals
 import report
 from exports import FOLDER, HERE, exported, reexported
 from recording import read_all
-from running import Results, Runtime, runtime_from_argument, wrong_or_crashed
+from running import Results, Runtime, release_order, runtime_from_argument, wrong_or_crashed
 
 # The runtimes of the page, each with the least share of gradient cases that match, in per cent.
 GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97}
@@ -39,7 +39,7 @@ def other_directions(runtime: Runtime, results: Results) -> list[str]:
     own = reexported(sample, runtime.release)
     problems = checks.harm(runtime, own) + checks.harm(runtime, own, "--in-process")
     for exporter in ("1.9", "1.13"):
-        if checks.release_order(runtime.release) < checks.release_order(exporter):
+        if release_order(runtime.release) < release_order(exporter):
             say(f"{runtime.release}: changed meanings, exported by {exporter}")
             problems += checks.older_exporter(runtime, sample, exporter)
     say(f"{runtime.release}: saved again, on the stock library")

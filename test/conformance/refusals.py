@@ -12,8 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Iterable, NamedTuple
 
-from checks import release_order
-from running import Results
+from running import Results, release_order
 
 TABLE = Path(__file__).with_name("refusals.tsv")
 HEADER = ["Entry", "Kinds", "Runtimes", "Message, with N for each number"]

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, Iterable
 
 from backports import read_uses
-from checks import release_order
 from left_out import REASONS
-from running import Results
+from running import Results, release_order
 
 VERDICTS = ("match", "refused", "wrong", "crashed")
 

@@ -8,13 +8,13 @@ import refusals
 import report
 from backports import operators_of
 from exports import HERE, exported, reexported
-from running import NEWEST, run, runtime_under_test, wrong_or_crashed
+from running import NEWEST, release_order, run, runtime_under_test, wrong_or_crashed
 
 RELEASE = runtime_under_test().release
 OLDER_EXPORTERS = [
     exporter
     for exporter in (("1.9", "1.13") if os.environ.get("COMPAT_FULL") else ("1.9",))
-    if checks.release_order(RELEASE) < checks.release_order(exporter)
+    if release_order(RELEASE) < release_order(exporter)
 ]
 
 
@@ -64,7 +64,7 @@ def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
 
 @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
 def test_own_release_keeps_its_bits(runtime, sample, options):
-    own = reexported(sample, RELEASE, operators_of("changed", "widened"))
+    own = reexported(sample, RELEASE, operators_of("changed", "widened", "refined", "gradient"))
     expect_none(checks.harm(runtime, own, *options))
 
 

@@ -17,6 +17,10 @@ NEWEST = "2.14"
 Results = Dict[str, Dict[str, Any]]
 
 
+def release_order(release: str) -> tuple[int, ...]:
+    return tuple(map(int, release.split(".")))
+
+
 def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
     prefix = subprocess.check_output(
         [HARNESS.parents[1] / "tools/setup-env", f"torch-{release}"], text=True

@@ -16,6 +16,7 @@ def short_name(value: object) -> str:
     return str(value).replace("torch.", "")
 
 
+@torch.no_grad()
 def to_numpy(tensor: torch.Tensor) -> Any:
     if short_name(tensor.layout) == "sparse_csr" and tensor.dim() == 2:
         # Detaching one, or making it dense, crashes 1.10.

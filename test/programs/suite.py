@@ -6,16 +6,25 @@ import argparse
 import random
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from cache import CACHE, HARNESS, cached
 from recording import read_all
-from running import NEWEST, Results, Runtime, run, runtime_from_argument
+from running import NEWEST, Results, Runtime, release_order, run, runtime_from_argument
 
 HERE = Path(__file__).resolve().parent
 FOLDER = CACHE / "programs"
 # For each shape. A graph is profiled on the first, and its backward graph on the second.
 RUNS = "--runs=3"
+# Any other refusal is a fault. Each stands with the first release that does without it.
+EXPECTED_REFUSALS = {
+    "a tensor of bools made with the item() of another": "1.9",
+    # Old derivatives keep the results of softplus and var_mean.
+    "SoftplusBackward": "1.11",
+    "VarMeanBackward": "1.13",
+    "is not allowed on a Tensor created from .data or .detach()": "1.13",
+}
 
 
 def generated(seed: int, count: int) -> Path:
@@ -41,13 +50,20 @@ def replay_converted(runtime: Runtime, programs: Path) -> Results:
         return runtime.stock().replay(Path(folder), RUNS)
 
 
-def failures(programs: Path, results: Results) -> list[str]:
+def is_expected(result: dict[str, str], runtime: Runtime) -> bool:
+    return result["verdict"] == "refused" and any(
+        text in result["detail"] and release_order(runtime.release) < release_order(mended)
+        for text, mended in EXPECTED_REFUSALS.items()
+    )
+
+
+def failures(programs: Path, runtime: Runtime, results: Results) -> list[str]:
     """For each program that is not right, its first call that is not, and its source."""
     found = []
     for _, program in read_all(programs):
         for case in program.cases:
             result = results.get(case.name, {"verdict": "refused", "detail": "it does not load"})
-            if result["verdict"] != "match":
+            if result["verdict"] != "match" and not is_expected(result, runtime):
                 gradients = " (with gradients)" if case.gradients else ""
                 verdict = f"{case.name}{gradients}: {result['verdict']}: {result['detail']}"
                 found.append(f"{verdict}\n{program.source or ''}")
@@ -67,11 +83,12 @@ def main() -> None:
     failed = False
     for runtime in options.runtimes:
         if options.converted:
-            found = failures(programs, replay_converted(runtime, programs))
+            results = replay_converted(runtime, programs)
         else:
-            found = failures(programs, runtime.replay(programs, RUNS))
-        right = options.count - len(found)
-        print(*found, f"{runtime.release}: {right} of {options.count} are right", sep="\n", flush=True)
+            results = runtime.replay(programs, RUNS)
+        found = failures(programs, runtime, results)
+        calls = Counter(result["verdict"] for result in results.values())
+        print(*found, f"{runtime.release}: {len(found)} programs fail. Calls: {dict(calls)}", sep="\n")
         failed |= bool(found)
     sys.exit(failed)
 

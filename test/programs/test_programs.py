@@ -24,12 +24,12 @@ def programs(request):
 
 
 def test_right_with_the_dropin(programs):
-    found = suite.failures(programs, RUNTIME.replay(programs, suite.RUNS))
+    found = suite.failures(programs, RUNTIME, RUNTIME.replay(programs, suite.RUNS))
     assert not found, "\n".join(found)
 
 
 def test_right_when_converted(programs):
-    found = suite.failures(programs, suite.replay_converted(RUNTIME, programs))
+    found = suite.failures(programs, RUNTIME, suite.replay_converted(RUNTIME, programs))
     assert not found, "\n".join(found)
 
 

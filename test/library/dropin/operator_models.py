@@ -158,3 +158,8 @@ class ProjectedLstm(nn.Module):
 
     def forward(self, x: Tensor):
         return self.deep(x), self.plain(x)
+
+
+class EmptyQr(nn.Module):
+    def forward(self, x: Tensor):
+        return torch.qr(x[:0]), torch.qr(x[:, :0]), torch.qr(x[:, :, :0], False)

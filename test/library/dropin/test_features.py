@@ -38,6 +38,7 @@ NEEDED_UP_TO = {
     "NamedPadding": (1, 8),
     "Einsum": (1, 9),
     "ProjectedLstm": (1, 10),
+    "EmptyQr": (1, 8),
     "Detection": (1, 13),
     "Gradients": (1, 13),
 }
