@@ -37,9 +37,8 @@ def uses_in(path: Path) -> Iterator[Use]:
         elif isinstance(statement, ast.FunctionDef):
             for call in statement.decorator_list:
                 assert isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
-                since = {word.arg: ast.literal_eval(word.value) for word in call.keywords}.get(
-                    "since"
-                )
+                words = {word.arg: word.value for word in call.keywords}
+                since = ast.literal_eval(words["since"]) if "since" in words else None
                 for name in call.args:
                     yield Use(call.func.id, qualified(name), statement.name, path.name, since)
 

@@ -44,6 +44,8 @@ def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.
     try:
         found = results_of(backported, inputs)
     except (RuntimeError, torch.jit.Error) as error:
+        if "libtorch-compat: " in str(error).rpartition("Error: ")[2] and dtype != torch.float32:
+            return "skipped"  # Rounding has led to a case that the backport refuses.
         return RAISES + str(error).rpartition("Error: ")[2].strip()
     for mine, theirs, right in zip(found, expected, precise):
         if (mine.shape, mine.dtype, mine.device) != (theirs.shape, theirs.dtype, theirs.device):

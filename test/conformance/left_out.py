@@ -30,7 +30,7 @@ UNFIT_FOR_GRADIENTS = {"linalg.pinv.hermitian"}
 # All zeros are one great tie for these, and PyTorch leaves open which element gets the gradient.
 TIED_AT_ZEROS = {
     *("kthvalue", "median", "nanmedian", "masked.median", "mode", "quantile", "nanquantile"),
-    *("msort", "sort", "topk"),
+    *("msort", "sort", "topk", "_segment_reduce.lengths", "_segment_reduce.offsets"),
     *("linalg.eigh", "linalg.eigvalsh", "linalg.svd", "linalg.svdvals", "svd", "norm.nuc"),
 }
 

@@ -33,6 +33,7 @@ def run(release: str, script: Path, *arguments: object, **variables: str) -> Non
         "PYTHONPATH": str(HARNESS),
         "PYTHONNOUSERSITE": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONWARNINGS": "ignore::FutureWarning",
         # Fills fresh memory, so that a result that was never written is wrong every time.
         "MALLOC_PERTURB_": "165",
         **variables,

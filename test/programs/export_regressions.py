@@ -19,7 +19,7 @@ def main(folder: Path) -> None:
         variables = [0] if program in WITH_GRADIENTS else []
         x = torch.randn(2, 6, 4)
         forms = {"scripted": torch.jit.script}
-        if program in WITH_GRADIENTS:
+        if program in WITH_GRADIENTS and isinstance(program, type):
             forms["traced"] = lambda model, x=x: torch.jit.trace(model, x)
         for form, build in forms.items():
             built = build(program().eval() if isinstance(program, type) else program)

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from probing import DROPIN, Probe, assert_right
+from probing import DROPIN, RUNTIME, Probe, assert_right
 
 PACKAGE = Path(os.environ["COMPAT_LIBTORCH_ROOT"])
 HAS_TORCHVISION = importlib.machinery.PathFinder.find_spec("torchvision", [str(PACKAGE.parent)])
@@ -41,7 +41,10 @@ for name in sys.argv[3:]:
         assert_right(outcome, models / f"{name}.pt")
 
 
-def test_the_runtimes_own_archive_gets_the_same_graph(tmp_path):
+def test_the_runtimes_own_archive_gets_the_same_graph(tmp_path, monkeypatch):
+    if RUNTIME >= (1, 9):
+        # From here on an archive may be from a later release, for all that it shows.
+        monkeypatch.setenv("LIBTORCH_COMPAT_EXPORTER", os.environ["COMPAT_RUNTIME"])
     export = """
 layers = torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4), torch.nn.Upsample(scale_factor=2.0)
 torch.jit.script(torch.nn.Sequential(*layers, torch.nn.Hardswish())).save(sys.argv[1] + "0")

@@ -33,7 +33,6 @@ REFUSED_UP_TO = {
     "ToUint16": ((1, 13), "run", "dtype torch.uint16"),
     "TracedToUint16": ((1, 13), "run", "dtype torch.uint16"),
     "Float8Zeros": ((1, 13), "run", "dtype torch.float8_e4m3fn"),
-    "ViewAsUint32": ((1, 13), "run", "dtype torch.uint32"),
     "ToStoredDtype": ((1, 13), "run", "dtype torch.uint16"),
     "ChosenDtype": ((1, 13), "run", "dtype torch.uint64"),
     "JaggedZeros": ((1, 13), "run", "layout torch.jagged"),

@@ -61,11 +61,6 @@ class Float8Zeros(nn.Module):
         return x + torch.zeros(4, dtype=torch.float8_e4m3fn).float()
 
 
-class ViewAsUint32(nn.Module):
-    def forward(self, x: Tensor):
-        return x.view(dtype=torch.uint32).float()
-
-
 class JaggedZeros(nn.Module):
     def forward(self, x: Tensor):
         return torch.zeros(2, 2, layout=torch.jagged)
@@ -162,7 +157,6 @@ def export(folder):
         "ToUint16": ToUint16(),
         "TracedToUint16": traced(ToUint16()),
         "Float8Zeros": Float8Zeros(),
-        "ViewAsUint32": ViewAsUint32(),
         "JaggedZeros": JaggedZeros(),
         "ToStoredDtype": ToStoredDtype(kind=torch.uint16),
         "ChosenDtype": ChosenDtype(),

@@ -20,10 +20,8 @@ void atLeast(Report& report, Release release, const std::string& why) {
   }
 }
 
-// Only for what no later exporter writes, whatever its options. A missing
-// string table is no such thing, since that can be switched off. Nor are
-// missing attributes, since a module may have been frozen, or loaded and saved
-// again.
+// A missing string table is no reason to call this, since it can be switched
+// off.
 void atMost(Report& report, Release release, const std::string& why) {
   if (report.oldest_exporter <= release && release < report.newest_exporter) {
     report.newest_exporter = release;
@@ -85,6 +83,15 @@ void boundByCode(
   if (has_flag) {
     atLeast(report, {1, 8}, "modules have _is_full_backward_hook");
   }
+}
+
+// A frozen module has lost `training` too, and so says nothing.
+bool hasWholeModules(const Identity& archive, const ReadRecord& read) {
+  const auto records = smallestFirst(archive, ".py");
+  return std::any_of(
+      records.begin(), records.end(), [&](const ZipEntry* record) {
+        return contains(read(record->name), "\n  training : bool\n");
+      });
 }
 
 void boundByFormat(
@@ -159,7 +166,12 @@ void boundExporter(
     }
     log(report.evidence.back());
   }
-  // This comes after the user's word, because a tool may have removed it.
+  // What is absent counts less than the user's word: a tool may have removed it.
+  if (report.oldest_exporter < Release{1, 8} &&
+      report.newest_exporter == Release{1, 8} &&
+      hasWholeModules(archive, read)) {
+    atMost(report, {1, 7}, "modules have no _is_full_backward_hook");
+  }
   if (!archive.find("byteorder")) {
     atMost(report, {2, 0}, "it has no byteorder record");
   }

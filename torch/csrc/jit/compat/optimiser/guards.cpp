@@ -66,6 +66,8 @@ constexpr Mistreatment kMistreatments[] = {
     // or is NaN at zero.
     {"aten::pow", kFutureRelease, 2},
     {"aten::std", kFutureRelease, 1},
+    // That of `where` multiplies by the mask, and so lets NaN through.
+    {"aten::where", kFutureRelease, 3},
 
     // Two calls are merged into one, as if they drew no random numbers.
     {"aten::_sample_dirichlet", {1, 13}, 1},
