@@ -19,18 +19,23 @@ INTRODUCTION = """\
 # Operators
 
 `tools/conformance` writes this page. It exports the samples of PyTorch's OpInfo database with
-{exporter} and replays each three times, with the drop-in, on conda-forge's CPU build
+{exporter} and replays each four times, with the drop-in, on conda-forge's CPU build
 of each runtime.
 
-Samples are in float32, int64 and bool. Each is traced, and traced in place where the operator has
-that form; three for each operator and dtype are also scripted. Tensors are inputs of the graph. The
-right answer is the one that the exporter gives for its own archive.
+Samples are in float32, int64 and bool, and a dozen of each operator's in float64 and uint8. Each is
+traced. Some are also scripted, run in place, or given strided or channels-last inputs. Tensors are
+inputs of the graph. The right answer is the one that the exporter gives for its own archive.
+
+For every entry that supports autograd, up to 40 samples also compare the gradients of a weighted sum
+of the results, and more do so with one exact zero in each input, or with an input of zeros. Where
+the exporter's gradient is not finite, any value passes.
 
 - **Match:** the same shape and dtype, equal integers, and floats within 1e-4 of the largest value.
   Inputs change only as they do in the exporter.
 - **Refused:** a catchable error, at load or when the operator is reached.
+  [`refusals.tsv`](../test/conformance/refusals.tsv) lists each, and any other fails the run.
 - **Wrong:** any other result.
-- **Crashed:** the process died or hung.
+- **Crashed:** the process died or hung, or failed an internal assert.
 """
 
 CHANGED = """\
@@ -38,28 +43,26 @@ CHANGED = """\
 
 An older runtime gives another result for some calls of these, with no error. The newer meaning
 applies where the archive is known to come from that release or a later one. Where it cannot tell,
-the runtime's meaning stays, with a warning; `LIBTORCH_COMPAT_EXPORTER=1.13` settles it.
+the runtime's meaning stays, and a call for which the two differ warns.
+`LIBTORCH_COMPAT_EXPORTER=1.13` settles it.
 """
 
 LIMITS = """\
 ## Limits
 
-- Where PyTorch leaves a result open, a runtime may give another valid one. That is the order of
-  equal values in a `sort` of more than 16 without `stable=True`, the numbering of the NaNs in the
-  inverse of `unique`, and the gradient at a tie.
-- Archives of PyTorch 2.1 and later look alike. Where those releases disagree, the backport follows
-  the newest, or refuses. So `ldexp` gives a finite product where 2.10 overflows.
-- Integers become float32 where PyTorch would use the default dtype.
-- Archives from 1.10 and 1.11 look like those from 1.9, and get its `argmax(None, keepdim=True)` and
-  its resizing to one pixel on runtimes up to 1.9. Those from 1.9 to 2.0 get the runtime's nearest
-  neighbours where a factor such as 2.1 rounds to a whole step.
-- Half and bfloat16 are rounded as the runtime's kernels round them. 1.13 gives a transposed
-  bfloat16 convolution on the CPU the wrong shape.
-- These corners are not corrected, and give the runtime's result or crash it: convolutions with no
-  input channels up to 1.10; a negative bound of `clamp` on uint8 up to 1.7; `qr` of an empty batch
-  or of a batch of empty matrices up to 1.8; some calls of `ormqr` up to 1.8, of `cholesky_solve`
-  with `out=` on 1.6, and of `prod` in bool.
-- A backport of an `_ex` factorisation raises on failure rather than reporting it in `info`.
+PyTorch leaves these open, and a runtime may give another valid result:
+
+- The order of equal values in a `sort` of more than 16 without `stable=True`, and the numbering of
+  the NaNs in the inverse of `unique`.
+- Which of several equal values gets the gradient of a sort, a median or a segment's extremum.
+- The gradient at a kink on which releases from 2.1 on disagree, since their archives look alike:
+  `clamp` at its bound, `fmax` and `fmin` at a tie, and `hardswish` at ±3.
+- The signs of eigenvectors and singular vectors, and the result of a factorisation that fails. A
+  backport of an `_ex` factorisation raises then, rather than reporting it in `info`.
+- Rounding. Half and bfloat16 are rounded as the runtime's kernels round them.
+
+Where those releases disagree on a value, the backport refuses (`arange`), or follows the newest and
+warns (`ldexp`).
 """
 
 
@@ -159,8 +162,8 @@ def left_out(summary: dict[str, Any]) -> str:
         [
             "## Left out\n",
             f"{count} of the {len(summary['entries'])} entries have no single right answer. Of the"
-            f" others' cases, {len(summary['not_exportable'])} draw\nrandom numbers, or cannot be"
-            " compiled or run by the exporter itself.\n",
+            f" others' cases, {len(summary['not_exportable'])} draw\nrandom numbers, have a gradient that"
+            " rounding tips, or cannot be compiled or run by the exporter.\n",
             table(["Reason", "Entries"], rows),
         ]
     )
@@ -176,9 +179,11 @@ def page(cases: Path, by_runtime: dict[str, Results]) -> str:
         INTRODUCTION.format(exporter=f"PyTorch {summary['exporter']}"),
         "## Totals\n\nAll samples:\n",
         totals({release: of_opinfo(results) for release, results in by_runtime.items()}),
+        "Those that compare gradients:\n",
+        totals({release: of_gradients(results) for release, results in by_runtime.items()}),
         "The first traced sample of each operator, in float32 and int64:\n",
         totals({release: first_samples(results) for release, results in by_runtime.items()}),
-        "Our own cases, of mixed dtypes, ties, integers past 2^53 and writes through views:\n",
+        "Our own cases, of mixed dtypes, ties, integers past 2^53, gradients and writes:\n",
         totals(written),
         changed_meanings(),
         LIMITS,

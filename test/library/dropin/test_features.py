@@ -46,15 +46,10 @@ NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
 COMMAND = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
 
 
-def options_for(name):
-    # With autograd on, the optimiser of 1.6 takes minutes over a graph this large.
-    return ["--no-grad"] if name == "FusedEncoder" else []
-
-
 @pytest.mark.parametrize("name", NEEDED_UP_TO)
 def test_gives_the_exporters_result(models, name):
     model = models / f"{name}.pt"
-    assert_right(Probe(*options_for(name), model).only, model)
+    assert_right(Probe(model).only, model)
 
 
 @pytest.mark.parametrize("name", NEEDED_HERE)
@@ -73,7 +68,9 @@ def test_runs_on_stock_once_converted(models, name, tmp_path):
         assert b"The drop-in may run the original" in done.stderr
     else:
         assert done.returncode == 0, done.stderr
-        assert_right(Probe(*options_for(name), converted, swapped=False).only, model)
+        # With autograd on, the stock optimiser of 1.6 takes minutes over a graph this large.
+        options = ["--no-grad"] if name == "FusedEncoder" else []
+        assert_right(Probe(*options, converted, swapped=False).only, model)
 
 
 def test_one_warning_lists_all_operators_without_a_backport(models):
