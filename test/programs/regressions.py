@@ -95,6 +95,16 @@ def write_through_other_identities(x):
     return a, b, c, d
 
 
+def read_that_both_branches_share(x):
+    z = x * 2
+    if x.numel() > 0:
+        z.relu_()
+        y = z + 1
+    else:
+        y = (z + 1) * 2
+    return y
+
+
 def rank_of_nonzero(x):
     return x.nonzero().dim()
 
@@ -121,6 +131,7 @@ WITHOUT_GRADIENTS = [
     write_before_other_parts_are_read,
     write_through_to,
     write_through_other_identities,
+    read_that_both_branches_share,
     rank_of_nonzero,
     rank_of_a_backport,
     booleans_times_one,

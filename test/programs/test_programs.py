@@ -11,6 +11,7 @@ WRONG_ON_STOCK = {
     "dropout_that_is_off": ["1.6", "1.7", "1.8", "1.9", "1.10"],
     "write_before_chunks_are_read": ["1.6", "1.7", "1.8", "1.9", "1.10"],
     "write_through_to": ["1.6", "1.7", "1.8"],
+    "read_that_both_branches_share": ["1.11"],
     "rank_of_nonzero": ["1.6"],
     "booleans_times_one": ["1.11", "1.12", "1.13"],
 }

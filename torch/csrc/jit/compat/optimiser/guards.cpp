@@ -209,7 +209,52 @@ void hideInferredType(Node* node) {
   }
 }
 
+bool mayWrite(const Block* block) {
+  const auto nodes = block->nodes();
+  return std::any_of(nodes.begin(), nodes.end(), [](const Node* node) {
+    const FunctionSchema* schema = node->maybeSchema();
+    const auto inner = node->blocks();
+    return (schema != nullptr && schema->is_mutable()) ||
+        node->kind() == prim::CallFunction ||
+        node->kind() == prim::CallMethod ||
+        std::any_of(inner.begin(), inner.end(), mayWrite);
+  });
+}
+
+// 1.11 alone moves what two branches have in common before the `if`, even a
+// read that follows a write. It does not look into a second `if` with the same
+// condition, so the first branch is put into one.
+void keepBranchesApart(Node* branch) {
+  const auto blocks = branch->blocks();
+  const auto is_empty = [](const Block* block) {
+    return block->nodes().begin() == block->nodes().end();
+  };
+  if (std::any_of(blocks.begin(), blocks.end(), is_empty) ||
+      std::none_of(blocks.begin(), blocks.end(), mayWrite)) {
+    return;
+  }
+  Graph& graph = *branch->owningGraph();
+  Block* outer = blocks[0];
+  Node* again = outer->prependNode(graph.create(prim::If, {branch->input()}, 0))
+                    ->setSourceRange(branch->sourceRange());
+  Block* taken = again->addBlock();
+  Block* never = again->addBlock();
+  while (again->next() != outer->return_node()) {
+    again->next()->moveBefore(taken->return_node());
+  }
+  for (size_t i = 0; i < outer->outputs().size(); ++i) {
+    const TypePtr type = branch->output(i)->type();
+    taken->registerOutput(outer->outputs()[i]);
+    never->registerOutput(
+        never->appendNode(graph.createUninitialized(type))->output());
+    outer->return_node()->replaceInput(i, again->addOutput()->setType(type));
+  }
+}
+
 void guardNode(Node* node, Origin& origin) {
+  if (node->kind() == prim::If && !runtimeBefore(11) && runtimeBefore(12)) {
+    keepBranchesApart(node);
+  }
   if (node->inputs().empty() || !isTensorValue(node->input(0)) ||
       node->outputs().size() != 1) {
     return;
