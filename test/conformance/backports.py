@@ -11,7 +11,7 @@ FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
 
 # The OpInfo exporter lacks torchvision. The model tests run these.
 TESTED_BY_MODELS = ("detection.script",)
-# Only exporters before 2.14 have these. `qr` is among the tests of the drop-in, and the others share
+# Only exporters before 2.14 have these. `qr` is among the drop-in's tests, and the others share
 # a function with operators that have cases.
 REMOVED = ("prim::is_mlc", "prim::is_ort", "aten::qr")
 

@@ -63,8 +63,8 @@ def write_expected(refusals: Iterable[Refusal], table: Path = TABLE) -> None:
     with table.open("w", newline="") as file:
         writer = csv.writer(file, csv.excel_tab, lineterminator="\n")
         writer.writerow(HEADER)
-        for (entry, runtimes, message), kinds in sorted(kinds_of.items()):
-            writer.writerow([entry, " ".join(kinds), runtimes, message])
+        for (entry, releases, message), kinds in sorted(kinds_of.items()):
+            writer.writerow([entry, " ".join(kinds), releases, message])
 
 
 def accept(by_runtime: dict[str, Results], table: Path = TABLE) -> None:

@@ -26,9 +26,9 @@ Samples are in float32, int64 and bool, and a dozen of each operator's in float6
 traced. Some are also scripted, run in place, or given strided or channels-last inputs. Tensors are
 inputs of the graph. The right answer is the one that the exporter gives for its own archive.
 
-For every entry that supports autograd, up to 40 samples also compare the gradients of a weighted sum
-of the results, and more do so with one exact zero in each input, or with an input of zeros. Where
-the exporter's gradient is not finite, any value passes.
+For every entry that supports autograd, up to 40 samples also compare the gradients of a weighted
+sum of the results, and more do so with one exact zero in each input, or with an input of zeros.
+Where the exporter's gradient is not finite, any value passes.
 
 - **Match:** the same shape and dtype, equal integers, and floats within 1e-4 of the largest value.
   Inputs change only as they do in the exporter.
@@ -162,8 +162,8 @@ def left_out(summary: dict[str, Any]) -> str:
         [
             "## Left out\n",
             f"{count} of the {len(summary['entries'])} entries have no single right answer. Of the"
-            f" others' cases, {len(summary['not_exportable'])} draw\nrandom numbers, have a gradient that"
-            " rounding tips, or cannot be compiled or run by the exporter.\n",
+            f" others' cases, {len(summary['not_exportable'])} draw\nrandom numbers, have a"
+            " gradient that rounding tips, or cannot be compiled or run by the exporter.\n",
             table(["Reason", "Entries"], rows),
         ]
     )

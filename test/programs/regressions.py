@@ -1,57 +1,59 @@
 """Programs that an old optimiser gets wrong. Each takes one tensor of three dimensions."""
 
+from typing import Any, List, Optional, Tuple
+
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 
 class DropoutInEval(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.drop = nn.Dropout()
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return self.drop(x * 2) + x
 
 
 class ForcesThroughDropout(DropoutInEval):
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Optional[Tensor]:
         x = x.detach().requires_grad_()
         return torch.autograd.grad([(self.drop(x * 2) + x).sum()], [x])[0]
 
 
 class EncoderLayer(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.layer = nn.TransformerEncoderLayer(4, 2, 8)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return self.layer(x)
 
 
 class AttentionWithoutWeights(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.attention = nn.MultiheadAttention(4, 2)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return self.attention(x, x, x, need_weights=False)[0]
 
 
 class ProjectedLstm(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.lstm = nn.LSTM(4, 5, num_layers=2, proj_size=2)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return self.lstm(x)[0]
 
 
 class FrozenBranch(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.lstm = nn.LSTM(4, 4)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         y = x * 2
         with torch.no_grad():
             y *= 3
@@ -60,18 +62,18 @@ class FrozenBranch(nn.Module):
         return y * scale + features * x
 
 
-def dropout_that_is_off(x):
+def dropout_that_is_off(x: Tensor) -> Tensor:
     return torch.dropout(x * 2, 0.5, x.numel() < 0) + x
 
 
-def write_before_chunks_are_read(x):
+def write_before_chunks_are_read(x: Tensor) -> Tensor:
     z = x * 2
     a, b = z.chunk(2)
     z.relu_()
     return a + b
 
 
-def write_before_other_parts_are_read(x):
+def write_before_other_parts_are_read(x: Tensor) -> List[Tensor]:
     copies = x * 2, x * 3, x * 4, x * 5
     parts = [copies[0].split(1)[0], copies[1].unbind()[0]]
     parts += [copies[2].tensor_split(2)[0], copies[3].hsplit(2)[0]]
@@ -80,13 +82,13 @@ def write_before_other_parts_are_read(x):
     return [part + 1 for part in parts]
 
 
-def write_through_to(x):
+def write_through_to(x: Tensor) -> Tensor:
     z = x * 2
     z.float().clamp_(min=0.0)
     return z
 
 
-def write_through_other_identities(x):
+def write_through_other_identities(x: Tensor) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
     a, b, c, d = x * 2, x * 3, x * 4, x * 5
     a.contiguous().relu_()
     b.expand_as(x).relu_()
@@ -95,7 +97,7 @@ def write_through_other_identities(x):
     return a, b, c, d
 
 
-def read_that_both_branches_share(x):
+def read_that_both_branches_share(x: Tensor) -> Tensor:
     z = x * 2
     if x.numel() > 0:
         z.relu_()
@@ -105,19 +107,19 @@ def read_that_both_branches_share(x):
     return y
 
 
-def rank_of_nonzero(x):
+def rank_of_nonzero(x: Tensor) -> int:
     return x.nonzero().dim()
 
 
-def rank_of_a_backport(x):
+def rank_of_a_backport(x: Tensor) -> Tensor:
     return x.unsqueeze(0).squeeze([0]).nansum(-1)
 
 
-def booleans_times_one(x):
+def booleans_times_one(x: Tensor) -> Tensor:
     return (x > 0) * 1
 
 
-WITH_GRADIENTS = [
+WITH_GRADIENTS: List[Any] = [
     DropoutInEval,
     EncoderLayer,
     AttentionWithoutWeights,
@@ -125,7 +127,7 @@ WITH_GRADIENTS = [
     FrozenBranch,
     dropout_that_is_off,
 ]
-WITHOUT_GRADIENTS = [
+WITHOUT_GRADIENTS: List[Any] = [
     ForcesThroughDropout,
     write_before_chunks_are_read,
     write_before_other_parts_are_read,

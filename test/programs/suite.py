@@ -88,7 +88,9 @@ def main() -> None:
             results = runtime.replay(programs, RUNS)
         found = failures(programs, runtime, results)
         calls = Counter(result["verdict"] for result in results.values())
-        print(*found, f"{runtime.release}: {len(found)} programs fail. Calls: {dict(calls)}", sep="\n")
+        print(
+            *found, f"{runtime.release}: {len(found)} programs fail. Calls: {dict(calls)}", sep="\n"
+        )
         failed |= bool(found)
     sys.exit(failed)
 

@@ -306,7 +306,9 @@ std::string Archive::translatePickle(const std::string& name) {
   }
   if (found.has_sparse) {
     noteBackported(
-        kSparseTensorSubject, "Put together from its indices and values.", name);
+        kSparseTensorSubject,
+        "Put together from its indices and values.",
+        name);
   }
   has_tensors_in_parts_ |= found.has_bits || found.has_sparse;
   return runtimeBefore(7) && !declarations().enums.empty()

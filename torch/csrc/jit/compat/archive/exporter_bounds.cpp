@@ -166,7 +166,8 @@ void boundExporter(
     }
     log(report.evidence.back());
   }
-  // What is absent counts less than the user's word: a tool may have removed it.
+  // What is absent counts less than the user's word: a tool may have removed
+  // it.
   if (report.oldest_exporter < Release{1, 8} &&
       report.newest_exporter == Release{1, 8} &&
       hasWholeModules(archive, read)) {

@@ -376,7 +376,7 @@ MaybePlan planGradient(
     const Plan& value) {
   const auto passing =
       passToBackport(*use.function, call, RunTimeChecks::Forbidden);
-  const MaybePlan formula = planBackport(use, call, RunTimeChecks::Forbidden);
+  MaybePlan formula = planBackport(use, call, RunTimeChecks::Forbidden);
   if (!formula || value.action == Action::RaisesIfReached) {
     return c10::nullopt;
   }

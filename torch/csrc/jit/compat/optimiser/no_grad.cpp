@@ -72,8 +72,7 @@ void detachAround(Node* node) {
 
 void detachInNoGradBlocks(Block& block) {
   int depth = 0;
-  for (Node* node :
-       nodesOf(block)) {
+  for (Node* node : nodesOf(block)) {
     const bool enters = handlesNoGrad(*node, "Enter");
     if (enters || handlesNoGrad(*node, "Exit")) {
       depth += enters ? 1 : -1;
