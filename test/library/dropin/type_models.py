@@ -111,7 +111,7 @@ class BoolItem(nn.Module):
     def forward(self, x: Tensor):
         flag = (x.sum() > 0).item()
         y = x * flag + (x.sum() < 0).item() if flag else x
-        return flag, (x.sum() < 0).item(), x.argmax().item(), str(flag), float(flag), y
+        return flag, (x.sum() < 0).item(), x.argmax().item(), str(flag), y
 
 
 class BoolFill(nn.Module):

@@ -169,8 +169,7 @@ IValue readArchive(
 IValue readArchive(
     const std::string& name,
     c10::optional<TypeResolver> resolver,
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): the seam's
-    // signature.
+    // NOLINTNEXTLINE(performance-unnecessary-value-param)
     c10::optional<ObjLoader> loader,
     c10::optional<at::Device> device,
     Reader& reader) {
