@@ -26,13 +26,13 @@ def line_of(text):
 
 
 def test_archive_of_the_runtime_itself(models):
-    # From 1.9 on an archive may be from a later release, for all that it shows.
+    # Any other may be from a later release, for all that it shows.
     stated = [] if RUNTIME in ("1.7", "1.8") else ["--exporter", RUNTIME]
     assert check_json(models / "Own.pt")["verdict"] == "as_it_is"
     report = check_json(models / "Own.pt", *stated)
     assert (report["verdict"], report["obstacles"]) == ("as_it_is", [])
     assert report["runtime"].startswith(RUNTIME)
-    assert "Use the model as it is" in cli("check", models / "Own.pt").stdout
+    assert "Use the model as it is" in cli("check", models / "Own.pt", *stated).stdout
 
 
 @pytest.mark.parametrize("setting", ["", "off", "log"])

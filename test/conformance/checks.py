@@ -11,6 +11,21 @@ from exports import reexported
 from running import Results, Runtime, wrong_or_crashed
 
 AMBIGUOUS = "The older meaning stays."
+# Where the stock library gives garbage, which the drop-in mends in any archive.
+NO_VALID_RESULT = re.compile(
+    "|".join(
+        [
+            r"^_softmax_backward_data/.*strided",  # It takes the input for contiguous.
+            r"(conv_transpose.d|convolution)\(.*bfloat16|bfloat16.*convolution\(",  # Not transposed.
+            r"^addbmm/.*/inplace/",  # A product of nothing leaves out `beta`.
+            r"conv.d\(image\[:, :0\]",  # With no channels, most kernels crash.
+            r"isin\(.*\[:, 0\]",  # Strides are ignored.
+            r"svd\(matrix, True, False",  # The zeros have other shapes than documented.
+            r"histc\(nans",  # NaN is cast to an index.
+            r"^linalg.lstsq/",  # The default driver starts from uninitialised pivots.
+        ]
+    )
+)
 
 
 def broken_backports(results: Results) -> list[str]:
@@ -57,7 +72,11 @@ def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
     ran = [name for name, result in stock.items() if "digest" in result]
     if not ran:
         return ["no case ran"]
-    differing = [name for name in ran if stock[name]["digest"] != ours[name].get("digest")]
+    differing = [
+        name
+        for name in ran
+        if stock[name]["digest"] != ours[name].get("digest") and not NO_VALID_RESULT.search(name)
+    ]
     if not differing:
         return []
     # Some old kernels return uninitialised memory, which is never the same twice.

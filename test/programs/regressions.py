@@ -107,6 +107,20 @@ def read_that_both_branches_share(x: Tensor) -> Tensor:
     return y
 
 
+def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
+    a, b = x * 2, x * 3
+    y, z = a, b
+    for _ in range(x.dim() - 9):
+        y = y + 1
+    while z.dim() > 9:
+        z = z.sum(0)
+    # Without the list, the exporter itself drops the writes.
+    c, d = [y, a][1], [z, b][1]
+    y.relu_()
+    z.relu_()
+    return c, d
+
+
 def rank_of_nonzero(x: Tensor) -> int:
     return x.nonzero().dim()
 
@@ -134,6 +148,7 @@ WITHOUT_GRADIENTS: List[Any] = [
     write_through_to,
     write_through_other_identities,
     read_that_both_branches_share,
+    write_after_a_loop_that_never_ran,
     rank_of_nonzero,
     rank_of_a_backport,
     booleans_times_one,

@@ -42,8 +42,8 @@ for name in sys.argv[3:]:
 
 
 def test_the_runtimes_own_archive_gets_the_same_graph(tmp_path, monkeypatch):
-    if RUNTIME >= (1, 9):
-        # From here on an archive may be from a later release, for all that it shows.
+    if RUNTIME not in ((1, 7), (1, 8)):
+        # The archive may be from a later release, for all that it shows.
         monkeypatch.setenv("LIBTORCH_COMPAT_EXPORTER", os.environ["COMPAT_RUNTIME"])
     export = """
 layers = torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4), torch.nn.Upsample(scale_factor=2.0)

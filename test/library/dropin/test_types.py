@@ -18,7 +18,6 @@ NEEDED_UP_TO = {
     "Views": (1, 13),
     "WrittenConjugates": (1, 13),
     "Coo": (1, 9),
-    "UnreachedDtype": (1, 8),
     "ImaginaryNames": (1, 8),
     "BoolKeysOut": (1, 6),
     "BoolItem": (1, 8),
@@ -50,7 +49,12 @@ def folder(exported):
 
 
 @pytest.mark.parametrize(
-    "name", [*NEEDED_UP_TO, *(name for name in REFUSED_UP_TO if name not in REFUSED_HERE)]
+    "name",
+    [
+        *NEEDED_UP_TO,
+        "UnreachedDtype",
+        *(name for name in REFUSED_UP_TO if name not in REFUSED_HERE),
+    ],
 )
 def test_gives_the_exporters_result(folder, name):
     model = folder / f"{name}.pt"

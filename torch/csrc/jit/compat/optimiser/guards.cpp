@@ -251,7 +251,45 @@ void keepBranchesApart(Node* branch) {
   }
 }
 
+// Alias analysis overlooks that a loop which never runs gives its inputs, so a
+// write to its results may vanish. A branch after the loop says so.
+void declareSkippedLoop(Node* loop) {
+  Value* trips = loop->input(0);
+  Value* entered = loop->input(1);
+  const bool is_counted = constant_as<bool>(entered).value_or(false);
+  if (is_counted && constant_as<int64_t>(trips).value_or(0) > 0) {
+    return;
+  }
+  Node* next = loop->next();
+  Node* branch = nullptr;
+  for (Value* result : loop->outputs()) {
+    if (!result->hasUses() || result->type()->isSubtypeOf(NumberType::get()) ||
+        result->type()->kind() == BoolType::Kind) {
+      continue;
+    }
+    if (branch == nullptr) {
+      Graph& graph = *loop->owningGraph();
+      const WithInsertPoint guard(next);
+      if (is_counted) {
+        Value* zero = graph.insertConstant(0);
+        entered =
+            insertBefore(next, "aten::gt", {trips, zero}, BoolType::get());
+      }
+      branch = graph.insertNode(graph.create(prim::If, {entered}, 0))
+                   ->setSourceRange(loop->sourceRange());
+      branch->addBlock();
+      branch->addBlock();
+    }
+    result->replaceAllUsesWith(branch->addOutput()->setType(result->type()));
+    branch->blocks()[0]->registerOutput(result);
+    branch->blocks()[1]->registerOutput(loop->input(result->offset() + 2));
+  }
+}
+
 void guardNode(Node* node, Origin& origin) {
+  if (node->kind() == prim::Loop) {
+    declareSkippedLoop(node);
+  }
   if (node->kind() == prim::If && !runtimeBefore(11) && runtimeBefore(12)) {
     keepBranchesApart(node);
   }
@@ -270,6 +308,10 @@ void guardNode(Node* node, Origin& origin) {
   }
   const Mistreatment* mistreatment = mistreatmentOf(*node);
   if (mistreatment == nullptr && !isUndeclaredView(*node)) {
+    // The symbolic derivative takes a sign, which complex numbers lack.
+    if (origin.makes_complex && node->kind() == aten::abs) {
+      isolateInBranch(node);
+    }
     return;
   }
   // Where its exporter does no better, the stock library is fit for the model.
