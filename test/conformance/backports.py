@@ -23,6 +23,7 @@ class Use:
     function: str
     file: str
     since: str | None = None
+    broken_from: str | None = None
 
 
 def qualified(name: ast.expr) -> str:
@@ -38,9 +39,12 @@ def uses_in(path: Path) -> Iterator[Use]:
             for call in statement.decorator_list:
                 assert isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
                 words = {word.arg: word.value for word in call.keywords}
-                since = ast.literal_eval(words["since"]) if "since" in words else None
+                bounds = [
+                    ast.literal_eval(words[word]) if word in words else None
+                    for word in ("since", "broken_from")
+                ]
                 for name in call.args:
-                    yield Use(call.func.id, qualified(name), statement.name, path.name, since)
+                    yield Use(call.func.id, qualified(name), statement.name, path.name, *bounds)
 
 
 def read_uses(folder: Path = FOLDER) -> list[Use]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Iterable
 
-from backports import operators_of, read_uses, without_case
+from backports import Use, operators_of, read_uses, without_case
 from exports import reexported
-from running import Results, Runtime, wrong_or_crashed
+from running import Results, Runtime, release_order, wrong_or_crashed
 
 AMBIGUOUS = "The older meaning stays."
 # Where the stock library gives garbage, which the drop-in mends in any archive.
@@ -16,7 +15,7 @@ NO_VALID_RESULT = re.compile(
     "|".join(
         [
             r"^_softmax_backward_data/.*strided",  # It takes the input for contiguous.
-            r"(conv_transpose.d|convolution)\(.*bfloat16|bfloat16.*convolution\(",  # Not transposed.
+            r"conv_transpose.*bfloat16|bfloat16.*convolution",  # It is not transposed.
             r"^addbmm/.*/inplace/",  # A product of nothing leaves out `beta`.
             r"conv.d\(image\[:, :0\]",  # With no channels, most kernels crash.
             r"isin\(.*\[:, 0\]",  # Strides are ignored.
@@ -37,17 +36,28 @@ def broken_backports(results: Results) -> list[str]:
     ]
 
 
-def unused_backports(all_results: Iterable[Results]) -> list[str]:
-    """Functions that took part in no matching case, on any runtime."""
+def is_meant_for(use: Use, release: str) -> bool:
+    order = release_order(release)
+    return release_order(use.broken_from or release) <= order and (
+        use.since is None or order < release_order(use.since)
+    )
+
+
+def unused_backports(by_runtime: dict[str, Results]) -> list[str]:
+    """Functions for one of these runtimes that took part in no matching case."""
     used = {
         function
-        for results in all_results
+        for results in by_runtime.values()
         for result in results.values()
         if result["verdict"] == "match"
         for line in result["log"]
         for function in re.findall(r"by the backport (\w+)", line)
     }
-    uses = [use for use in without_case(read_uses(), set()) if use.function]
+    uses = [
+        use
+        for use in without_case(read_uses(), set())
+        if use.function and any(is_meant_for(use, release) for release in by_runtime)
+    ]
     unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used}
     return [f"{name} was never reached" for name in sorted(unused)]
 

@@ -90,7 +90,7 @@ def replay_all(runtimes: list[Runtime], accept: bool) -> list[str]:
         found = refusals.unexpected(release, results) + refusals.outdated(release, results)
         problems += [f"{release}: {line}" for line in found]
     if set(GRADIENT_TARGETS) <= set(by_runtime):
-        problems += checks.unused_backports(by_runtime.values())
+        problems += checks.unused_backports(by_runtime)
         PAGE.write_text(report.page(cases, {each: by_runtime[each] for each in GRADIENT_TARGETS}))
         say(f"wrote {PAGE}")
     return problems
