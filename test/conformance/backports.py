@@ -11,6 +11,8 @@ FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
 
 # The OpInfo exporter lacks torchvision. The model tests run these.
 TESTED_BY_MODELS = ("detection.script",)
+# A case here is one function, and so cannot define an Enum.
+TESTED_BY_DROPIN = {"compare_enum_members"}
 # Only exporters before 2.14 have these. `qr` is among the drop-in's tests, and the others share
 # a function with operators that have cases.
 REMOVED = ("prim::is_mlc", "prim::is_ort", "aten::qr")

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Collection
 
-from backports import Use, operators_of, read_uses, without_case
+from backports import TESTED_BY_DROPIN, Use, operators_of, read_uses, without_case
 from exports import reexported
 from running import Results, Runtime, release_order, wrong_or_crashed
 
 AMBIGUOUS = "The older meaning stays."
-# Where the stock library gives garbage, which the drop-in mends in any archive.
+# Where an old release gives garbage, which the drop-in mends in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(
         [
             r"^_softmax_backward_data/.*strided",  # It takes the input for contiguous.
             r"conv_transpose.*bfloat16|bfloat16.*convolution",  # It is not transposed.
+            r"^native_group_norm/.*strided",  # So does this.
+            r"^aminmax/.*/5$",  # A tensor without dimensions gains one.
+            r"u8.clone\(\).clamp_\(-1",  # The bound wraps around.
             r"^addbmm/.*/inplace/",  # A product of nothing leaves out `beta`.
             r"conv.d\(image\[:, :0\]",  # With no channels, most kernels crash.
             r"isin\(.*\[:, 0\]",  # Strides are ignored.
@@ -43,22 +47,24 @@ def is_meant_for(use: Use, release: str) -> bool:
     )
 
 
-def unused_backports(by_runtime: dict[str, Results]) -> list[str]:
-    """Functions for one of these runtimes that took part in no matching case."""
-    used = {
+def reached(results: Results) -> set[str]:
+    """The functions that took part in a matching case."""
+    return {
         function
-        for results in by_runtime.values()
         for result in results.values()
         if result["verdict"] == "match"
         for line in result["log"]
         for function in re.findall(r"by the backport (\w+)", line)
     }
+
+
+def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
     uses = [
         use
         for use in without_case(read_uses(), set())
-        if use.function and any(is_meant_for(use, release) for release in by_runtime)
+        if use.function and any(is_meant_for(use, release) for release in releases)
     ]
-    unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used}
+    unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used | TESTED_BY_DROPIN}
     return [f"{name} was never reached" for name in sorted(unused)]
 
 
@@ -75,18 +81,18 @@ def unmatched(results: Results) -> list[str]:
     ]
 
 
+def with_valid_results(results: Results) -> Results:
+    return {name: result for name, result in results.items() if not NO_VALID_RESULT.search(name)}
+
+
 def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
     """Cases from the runtime's own release whose bits the drop-in changes."""
     stock = runtime.stock().replay(own_cases, *options)
     ours = runtime.replay(own_cases, *options)
-    ran = [name for name, result in stock.items() if "digest" in result]
+    ran = [name for name, result in with_valid_results(stock).items() if "digest" in result]
     if not ran:
         return ["no case ran"]
-    differing = [
-        name
-        for name in ran
-        if stock[name]["digest"] != ours[name].get("digest") and not NO_VALID_RESULT.search(name)
-    ]
+    differing = [name for name in ran if stock[name]["digest"] != ours[name].get("digest")]
     if not differing:
         return []
     # Some old kernels return uninitialised memory, which is never the same twice.
@@ -101,12 +107,12 @@ def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
 def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
     """Changed meanings, from a release whose archives may not tell which one they want."""
     folder = reexported(cases, exporter, operators_of("changed"))
-    stated = runtime.replay(folder, LIBTORCH_COMPAT_EXPORTER=exporter)
+    stated = with_valid_results(runtime.replay(folder, LIBTORCH_COMPAT_EXPORTER=exporter))
     if not any(result["verdict"] == "match" for result in stated.values()):
         return ["no case ran"]
     unwarned = {
         name: result
-        for name, result in runtime.replay(folder).items()
+        for name, result in with_valid_results(runtime.replay(folder)).items()
         if not any(AMBIGUOUS in line for line in result.get("log", ()))
     }
     return [

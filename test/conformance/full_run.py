@@ -10,6 +10,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import checks
 import refusals
@@ -22,6 +23,16 @@ from running import Results, Runtime, release_order, runtime_from_argument, wron
 GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97}
 JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or os.cpu_count() or 1)
 PAGE = HERE.parents[1] / "docs/operators.md"
+REACHED: set[str] = set()
+
+
+class Watched(Runtime):
+    """Notes the functions that any replay reaches, since some serve only older exporters."""
+
+    def replay(self, *arguments: Any, **options: Any) -> Results:
+        results = super().replay(*arguments, **options)
+        REACHED.update(checks.reached(results))
+        return results
 
 
 def say(text: str) -> None:
@@ -90,7 +101,7 @@ def replay_all(runtimes: list[Runtime], accept: bool) -> list[str]:
         found = refusals.unexpected(release, results) + refusals.outdated(release, results)
         problems += [f"{release}: {line}" for line in found]
     if set(GRADIENT_TARGETS) <= set(by_runtime):
-        problems += checks.unused_backports(by_runtime)
+        problems += checks.unused_backports(REACHED, by_runtime)
         PAGE.write_text(report.page(cases, {each: by_runtime[each] for each in GRADIENT_TARGETS}))
         say(f"wrote {PAGE}")
     return problems
@@ -103,7 +114,7 @@ def main() -> int:
     parser.add_argument("--only")
     parser.add_argument("--lower", type=Path)
     options = parser.parse_args()
-    runtimes = options.runtimes
+    runtimes: list[Runtime] = [Watched(each.release, each.dropin) for each in options.runtimes]
     say("exporting, unless the cache has the cases")
     if options.lower:
         runtimes[0].lower(exported(everything=False), options.lower)

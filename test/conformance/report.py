@@ -57,6 +57,7 @@ PyTorch leaves these open, and a runtime may give another valid result:
 - Which of several equal values gets the gradient of a sort, a median or a segment's extremum.
 - The gradient at a kink on which releases from 2.1 on disagree, since their archives look alike:
   `clamp` at its bound, `fmax` and `fmin` at a tie, and `hardswish` at ±3.
+- The strides of a new tensor, and so whether `reshape` gives a view of it or a copy.
 - The signs of eigenvectors and singular vectors, and the result of a factorisation that fails. A
   backport of an `_ex` factorisation raises then, rather than reporting it in `info`.
 - Rounding. Half and bfloat16 are rounded as the runtime's kernels round them.

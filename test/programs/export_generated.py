@@ -15,6 +15,7 @@ from generator import NAMES, Draft, Generator, fresh
 from recorder import record
 from recording import Case, Program, write_recording
 from tensors import pack
+from torch.utils._python_dispatch import TorchDispatchMode
 
 # A few times the rounding error of float32.
 NUDGE = 4e-7
@@ -31,6 +32,23 @@ def survives_rounding(function: Any, case: Case, inputs: list[torch.Tensor]) -> 
         if difference(case, found, TOLERANCE / 4):
             return False
     return True
+
+
+class ContiguousResults(TorchDispatchMode):
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **(kwargs or {}))
+        is_new = isinstance(result, torch.Tensor) and op._schema.returns[0].alias_info is None
+        return result.contiguous() if is_new else result
+
+
+def survives_other_strides(function: Any, case: Case) -> bool:
+    """PyTorch leaves the strides of new tensors open, and with them whether `reshape` copies."""
+
+    def with_other_strides(*inputs: torch.Tensor) -> Any:
+        with ContiguousResults():
+            return function(*inputs)
+
+    return not difference(case, record(with_other_strides, case.name, case.inputs, case.gradients))
 
 
 def exported(draft: Draft, name: str) -> Program | None:
@@ -52,7 +70,9 @@ def exported(draft: Draft, name: str) -> Program | None:
         call = (f"{name}/{number}", [pack(x) for x in inputs], draft.variables)
         case = record(module, *call)
         # Where the archive strays from its Python, as a trace may, it has no one meaning.
-        if not difference(case, record(eager, *call)) and survives_rounding(eager, case, inputs):
+        if difference(case, record(eager, *call)):
+            continue
+        if survives_rounding(eager, case, inputs) and survives_other_strides(eager, case):
             cases.append(case)
     return Program(archive, draft.source, cases=cases) if len(cases) > 1 else None
 

@@ -121,6 +121,13 @@ def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
     return c, d
 
 
+def shape_after_two_transposes(x: Tensor) -> Tensor:
+    z = x[0] * 2
+    y = z.t().t()
+    z.unsqueeze_(0)
+    return y
+
+
 def rank_of_nonzero(x: Tensor) -> int:
     return x.nonzero().dim()
 
@@ -149,6 +156,7 @@ WITHOUT_GRADIENTS: List[Any] = [
     write_through_other_identities,
     read_that_both_branches_share,
     write_after_a_loop_that_never_ran,
+    shape_after_two_transposes,
     rank_of_nonzero,
     rank_of_a_backport,
     booleans_times_one,

@@ -20,9 +20,8 @@ RUNS = "--runs=3"
 # Any other refusal is a fault. Each stands with the first release that does without it.
 EXPECTED_REFUSALS = {
     "a tensor of bools made with the item() of another": "1.9",
-    # Old derivatives keep the results of softplus and var_mean.
-    "SoftplusBackward": "1.11",
-    "VarMeanBackward": "1.13",
+    # Some old derivatives keep a tensor that today's do without.
+    "gradient computation has been modified by an inplace operation": "1.13",
     "is not allowed on a Tensor created from .data or .detach()": "1.13",
 }
 

@@ -63,6 +63,8 @@ class Origin {
   Report report;
   // Whether a call that has been compiled so far makes a complex tensor.
   bool makes_complex = false;
+  // Whether one changes the shape of a tensor in place.
+  bool reshapes_in_place = false;
 
  private:
   std::string subjects(Finding::Action action) const;

@@ -38,6 +38,11 @@ bool makesComplex(const std::string& op) {
       op == "aten::polar" || op == "aten::stft";
 }
 
+bool reshapesInPlace(const std::string& op) {
+  return endsWith(op, "squeeze_") || op == "aten::transpose_" ||
+      op == "aten::t_" || op == "aten::resize_";
+}
+
 bool correctsThisRuntime(const BackportUse& use) {
   return use.kind != BackportUse::Kind::Missing && kRuntime < use.since &&
       use.broken_from <= kRuntime;
@@ -265,6 +270,7 @@ Value* emitCall(
     return result;
   }
   origin->makes_complex |= makesComplex(call.op);
+  origin->reshapes_in_place |= reshapesInPlace(call.op);
   const bool guarded = guardTypes(*origin, call);
   const auto stock = [&] {
     return guarded ? call.emitStock()

@@ -69,6 +69,9 @@ constexpr Mistreatment kMistreatments[] = {
     // That of `where` multiplies by the mask, and so lets NaN through.
     {"aten::where", kFutureRelease, 3},
 
+    // What is known to be complex is taken to need no gradient.
+    {"aten::view_as_complex", {1, 7}, 1},
+
     // Two calls are merged into one, as if they drew no random numbers.
     {"aten::_sample_dirichlet", {1, 13}, 1},
     {"aten::alpha_dropout", {1, 13}, 1},
@@ -99,6 +102,16 @@ const Mistreatment* mistreatmentOf(const Node& node) {
     }
   }
   return nullptr;
+}
+
+// These are common, and few archives have what brings out their faults.
+bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
+  // The symbolic derivative takes a sign, which complex numbers lack.
+  if (op == aten::abs) {
+    return origin.makes_complex;
+  }
+  // `x.t().t()` becomes x, and then follows a later change of x's shape.
+  return op == aten::t && runtimeBefore(8) && origin.reshapes_in_place;
 }
 
 Value* insertBefore(
@@ -308,8 +321,7 @@ void guardNode(Node* node, Origin& origin) {
   }
   const Mistreatment* mistreatment = mistreatmentOf(*node);
   if (mistreatment == nullptr && !isUndeclaredView(*node)) {
-    // The symbolic derivative takes a sign, which complex numbers lack.
-    if (origin.makes_complex && node->kind() == aten::abs) {
+    if (isMistreatedInThisArchive(node->kind(), origin)) {
       isolateInBranch(node);
     }
     return;
