@@ -64,7 +64,9 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
         for use in without_case(read_uses(), set())
         if use.function and any(is_meant_for(use, release) for release in releases)
     ]
-    unused = {f"{use.file}: {use.function}" for use in uses if use.function not in used | TESTED_BY_DROPIN}
+    unused = {
+        f"{use.file}: {use.function}" for use in uses if use.function not in used | TESTED_BY_DROPIN
+    }
     return [f"{name} was never reached" for name in sorted(unused)]
 
 

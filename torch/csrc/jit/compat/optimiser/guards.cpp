@@ -69,9 +69,6 @@ constexpr Mistreatment kMistreatments[] = {
     // That of `where` multiplies by the mask, and so lets NaN through.
     {"aten::where", kFutureRelease, 3},
 
-    // What is known to be complex is taken to need no gradient.
-    {"aten::view_as_complex", {1, 7}, 1},
-
     // Two calls are merged into one, as if they drew no random numbers.
     {"aten::_sample_dirichlet", {1, 13}, 1},
     {"aten::alpha_dropout", {1, 13}, 1},
@@ -106,9 +103,11 @@ const Mistreatment* mistreatmentOf(const Node& node) {
 
 // These are common, and few archives have what brings out their faults.
 bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
-  // The symbolic derivative takes a sign, which complex numbers lack.
-  if (op == aten::abs) {
-    return origin.makes_complex;
+  // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
+  // On 1.6, none gives a complex result a gradient.
+  if (origin.makes_complex &&
+      (op == aten::abs || (runtimeBefore(7) && op.is_aten()))) {
+    return true;
   }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
   return op == aten::t && runtimeBefore(8) && origin.reshapes_in_place;
@@ -320,14 +319,15 @@ void guardNode(Node* node, Origin& origin) {
     hideArgument(node, 1);
   }
   const Mistreatment* mistreatment = mistreatmentOf(*node);
-  if (mistreatment == nullptr && !isUndeclaredView(*node)) {
-    if (isMistreatedInThisArchive(node->kind(), origin)) {
-      isolateInBranch(node);
-    }
+  const bool is_view = isUndeclaredView(*node);
+  const bool is_misread = mistreatment != nullptr ||
+      isMistreatedInThisArchive(node->kind(), origin);
+  if (!is_view && !is_misread) {
     return;
   }
   // Where its exporter does no better, the stock library is fit for the model.
-  if (mistreatment == nullptr || mistreatment->mended_in < kFutureRelease) {
+  if (mistreatment == nullptr ? is_view
+                              : mistreatment->mended_in < kFutureRelease) {
     note(
         origin,
         Finding::Action::Backported,
@@ -335,7 +335,7 @@ void guardNode(Node* node, Origin& origin) {
         "Shielded from a fault in this runtime's optimiser.",
         node->sourceRange());
   }
-  if (mistreatment != nullptr && runtimeBefore(7)) {
+  if (is_misread && runtimeBefore(7)) {
     hideScalarArguments(node);
   }
   isolateInBranch(node);
