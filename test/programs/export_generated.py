@@ -7,7 +7,7 @@ import io
 import itertools
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import torch
 from compare import TOLERANCE, difference
@@ -16,39 +16,64 @@ from recorder import record
 from recording import Case, Program, write_recording
 from tensors import pack
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 # A few times the rounding error of float32.
 NUDGE = 4e-7
 NUDGED_CALLS = 3
 
+Change = Callable[[torch.Tensor, Any], torch.Tensor]
+
+
+class ChangedResults(TorchDispatchMode):
+    """Passes each new tensor that an operator makes through `change`."""
+
+    def __init__(self, change: Change) -> None:
+        super().__init__()
+        self.change = change
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **(kwargs or {}))
+        is_new = isinstance(result, torch.Tensor) and op._schema.returns[0].alias_info is None
+        return self.change(result, args) if is_new else result
+
+
+def with_changed_results(function: Any, change: Change) -> Any:
+    def changed(*inputs: torch.Tensor) -> Any:
+        with ChangedResults(change):
+            return function(*inputs)
+
+    return changed
+
+
+def nudged(x: torch.Tensor) -> torch.Tensor:
+    return x * (1 + NUDGE * torch.randn_like(x)) if x.is_floating_point() else x
+
+
+def rounded_otherwise(result: torch.Tensor, arguments: Any) -> torch.Tensor:
+    """Spares what every kernel gets exactly: whole numbers, and copies of an argument's values."""
+    if not result.is_floating_point():
+        return result
+    exact = result == result.round()
+    for argument in tree_leaves(arguments):
+        if isinstance(argument, torch.Tensor):
+            exact |= torch.isin(result, argument.to(result.dtype))
+    return result.copy_(torch.where(exact, result, nudged(result)))
+
 
 def survives_rounding(function: Any, case: Case, inputs: list[torch.Tensor]) -> bool:
+    function = with_changed_results(function, rounded_otherwise)
     for _ in range(NUDGED_CALLS):
-        nudged = [
-            pack(x * (1 + NUDGE * torch.randn_like(x)) if x.is_floating_point() else x)
-            for x in inputs
-        ]
-        found = record(function, case.name, nudged, case.gradients)
+        found = record(function, case.name, [pack(nudged(x)) for x in inputs], case.gradients)
         if difference(case, found, TOLERANCE / 4):
             return False
     return True
 
 
-class ContiguousResults(TorchDispatchMode):
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = op(*args, **(kwargs or {}))
-        is_new = isinstance(result, torch.Tensor) and op._schema.returns[0].alias_info is None
-        return result.contiguous() if is_new else result
-
-
 def survives_other_strides(function: Any, case: Case) -> bool:
     """PyTorch leaves the strides of new tensors open, and with them whether `reshape` copies."""
-
-    def with_other_strides(*inputs: torch.Tensor) -> Any:
-        with ContiguousResults():
-            return function(*inputs)
-
-    return not difference(case, record(with_other_strides, case.name, case.inputs, case.gradients))
+    function = with_changed_results(function, lambda result, _: result.contiguous())
+    return not difference(case, record(function, case.name, case.inputs, case.gradients))
 
 
 def exported(draft: Draft, name: str) -> Program | None:
