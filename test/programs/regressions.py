@@ -128,6 +128,15 @@ def shape_after_two_transposes(x: Tensor) -> Tensor:
     return y
 
 
+def items_of_a_constant(x: Tensor) -> Tensor:
+    v = torch.full([4], 1.0)
+    for _ in range(2):
+        x = x * v.size(-1)
+    y = x * v.max().item() * v.min().item() * v.max().item() * v.min().item()
+    torch.add(v, 1.0, out=x[0, 0])
+    return y * v.max().item() * v.min().item() * v.max().item() * v.min().item()
+
+
 def rank_of_nonzero(x: Tensor) -> int:
     return x.nonzero().dim()
 
@@ -157,6 +166,7 @@ WITHOUT_GRADIENTS: List[Any] = [
     read_that_both_branches_share,
     write_after_a_loop_that_never_ran,
     shape_after_two_transposes,
+    items_of_a_constant,
     rank_of_nonzero,
     rank_of_a_backport,
     booleans_times_one,

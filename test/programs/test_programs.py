@@ -35,6 +35,13 @@ def test_right_when_converted(programs):
     assert not found, "\n".join(found)
 
 
+def test_folding_that_depends_on_addresses():
+    """Which constants 1.6 folds differs from one process to the next."""
+    name = "regressions/items_of_a_constant/scripted"
+    for _ in range(20 if RUNTIME.release == "1.6" else 1):
+        assert RUNTIME.replay(suite.regressions(), names=[name])[name]["verdict"] == "match"
+
+
 def test_the_faults_are_real():
     names = [
         f"regressions/{name}/scripted"

@@ -110,7 +110,7 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
     return true;
   }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
-  return op == aten::t && runtimeBefore(8) && origin.reshapes_in_place;
+  return op == aten::t && origin.reshapes_in_place;
 }
 
 Value* insertBefore(
