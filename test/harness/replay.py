@@ -55,18 +55,22 @@ def run(module: Any, case: Case, runs: int) -> Verdict:
     return {"verdict": verdict, "detail": problem or "", "digest": digest.hexdigest()[:16]}
 
 
-def replay(jobs: list[tuple[Program, Case]], in_process: bool, runs: int) -> Iterator[Verdict]:
+def replay(jobs: list[tuple[Program, Case]], options: argparse.Namespace) -> Iterator[Verdict]:
     loaded, module, load_log = None, None, []
     for program, case in jobs:
         if program is not loaded:
             loaded = program
             with captured_stderr() as load_log:
                 try:
-                    module = load(program, in_process)
+                    module = load(program, options.in_process)
                 except Exception as error:
                     module = error
+        torch.set_grad_enabled(bool(case.gradients) or not options.no_grad)
         with captured_stderr() as run_log:
-            verdict = failure(module) if isinstance(module, Exception) else run(module, case, runs)
+            if isinstance(module, Exception):
+                verdict = failure(module)
+            else:
+                verdict = run(module, case, options.runs)
         log = [line for line in (*load_log, *run_log) if "libtorch-compat: " in line]
         yield {**verdict, "log": log}
 
@@ -86,6 +90,7 @@ def main() -> None:
     parser.add_argument("--in-process", action="store_true", help="compile the source instead")
     # The profiling executor optimises a graph only after it has seen it run.
     parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
     options = parser.parse_args()
     torch.set_num_threads(1)
     names = set(json.loads(options.names.read_text())) if options.names else None
@@ -101,7 +106,7 @@ def main() -> None:
     warm_up()
     verdicts = isolated(
         jobs,
-        lambda rest: replay(rest, options.in_process, options.runs),
+        lambda rest: replay(rest, options),
         lambda cause: {"verdict": "crashed", "detail": cause},
     )
     results = {case.name: verdict for (_, case), verdict in zip(jobs, verdicts)}

@@ -107,6 +107,25 @@ def read_that_both_branches_share(x: Tensor) -> Tensor:
     return y
 
 
+def write_to_a_computed_view(x: Tensor) -> Tensor:
+    y = (x - 2).unsqueeze(-2)
+    y.relu_()
+    return y
+
+
+def write_after_broadcasting(x: Tensor) -> Tensor:
+    y = nn.functional.relu(x)  # Without a call, the exporter itself drops the write.
+    z = torch.broadcast_tensors(y, y)[0]
+    y.zero_()
+    return z
+
+
+def shape_that_grows(x: Tensor) -> Tensor:
+    shape = [size for size in x.shape]  # noqa: C416 (compiled as appends to an empty list)
+    first, _ = x.view(shape).chunk(2, -1)
+    return first
+
+
 def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
     a, b = x * 2, x * 3
     y, z = a, b
@@ -156,6 +175,7 @@ WITH_GRADIENTS: List[Any] = [
     ProjectedLstm,
     FrozenBranch,
     dropout_that_is_off,
+    write_to_a_computed_view,
 ]
 WITHOUT_GRADIENTS: List[Any] = [
     ForcesThroughDropout,
@@ -165,6 +185,8 @@ WITHOUT_GRADIENTS: List[Any] = [
     write_through_other_identities,
     read_that_both_branches_share,
     write_after_a_loop_that_never_ran,
+    write_after_broadcasting,
+    shape_that_grows,
     shape_after_two_transposes,
     items_of_a_constant,
     rank_of_nonzero,

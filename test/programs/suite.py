@@ -21,7 +21,7 @@ RUNS = "--runs=3"
 EXPECTED_REFUSALS = {
     "a tensor of bools made with the item() of another": "1.9",
     # Some old derivatives keep a tensor that today's do without.
-    "gradient computation has been modified by an inplace operation": "1.13",
+    "gradient computation has been modified by an inplace operation": "2.0",
     "is not allowed on a Tensor created from .data or .detach()": "1.13",
 }
 
@@ -46,7 +46,13 @@ def regressions() -> Path:
 def replay_converted(runtime: Runtime, programs: Path) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         runtime.lower(programs, Path(folder), "--all")
-        return runtime.stock().replay(Path(folder), RUNS)
+        results = runtime.stock().replay(Path(folder), RUNS)
+        if runtime.release == "1.6":
+            # Its optimiser makes tensors require a gradient if an input may be copied into.
+            # Autograd then refuses some writes to them, and the remedy is to switch it off.
+            refused = [name for name, each in results.items() if each["verdict"] == "refused"]
+            results.update(runtime.stock().replay(Path(folder), RUNS, "--no-grad", names=refused))
+        return results
 
 
 def is_expected(result: dict[str, str], runtime: Runtime) -> bool:

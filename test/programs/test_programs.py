@@ -13,6 +13,7 @@ WRONG_ON_STOCK = {
     "write_through_to": ["1.6", "1.7", "1.8"],
     "read_that_both_branches_share": ["1.11"],
     "write_after_a_loop_that_never_ran": [RUNTIME.release],
+    "write_to_a_computed_view": ["1.6", "1.7"],
     "rank_of_nonzero": ["1.6"],
     "booleans_times_one": ["1.11", "1.12", "1.13"],
 }

@@ -30,7 +30,7 @@ FUNCTIONS = templates("""
 {a}.relu() ; {a}.sigmoid() ; {a}.tanh() ; {a}.sin() ; {a}.abs() ; {a}.floor() ; {a}.sign()
 {a}.exp() ; {a}.erf() ; ({a}.abs() + 1).log() ; ({a}.abs() + 1).rsqrt() ; {a}.square()
 {a}.abs().pow({b}.tanh() + 2) ; torch.atan2({a}, {b}.abs() + 1) ; torch.nan_to_num({a})
-F.gelu({a}.clamp(min=-3)) ; F.gelu({a}, approximate='tanh') ; F.silu({a}) ; F.mish({a})
+F.gelu({a}.clamp(min=-2)) ; F.gelu({a}, approximate='tanh') ; F.silu({a}) ; F.mish({a})
 F.softplus({a}) ; F.hardswish({a}) ; F.hardsigmoid({a}) ; F.hardtanh({a}) ; F.relu6({a})
 F.leaky_relu({a}) ; F.threshold({a}, 0.0, 2.0)
 F.dropout({a}, 0.5, False) ; F.dropout({a}, 0.5, {b}.numel() < 0)

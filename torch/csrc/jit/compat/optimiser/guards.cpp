@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/optimiser/guards.h>
 
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
+#include <torch/csrc/jit/compat/optimiser/rewrites.h>
 
 #include <torch/csrc/jit/ir/constants.h>
 
@@ -11,10 +12,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-bool isTensorValue(const Value* value) {
-  return value->type()->kind() == TensorType::Kind;
-}
 
 bool mayBeTensor(const Value* value) {
   return !value->mustBeNone() &&
@@ -43,6 +40,26 @@ bool isUndeclaredView(const Node& node) {
   }
   const FunctionSchema* own = node.maybeSchema();
   return own != nullptr && !declaresView(*own);
+}
+
+// A write to a view that a symbolic derivative gave does not reach the gradient
+// of its base. A view that leaves its block may be written to elsewhere.
+bool isViewThatMayBeWritten(const Node& node) {
+  const FunctionSchema* schema = node.maybeSchema();
+  if (schema == nullptr || schema->is_mutable() || !declaresView(*schema) ||
+      !node.kind().is_aten() || node.outputs().size() != 1 ||
+      !isTensorValue(node.output())) {
+    return false;
+  }
+  const auto& uses = node.output()->uses();
+  return std::any_of(uses.begin(), uses.end(), [](const Use& use) {
+    const Node& user = *use.user;
+    return user.kind() == prim::Return || user.kind() == prim::TupleConstruct ||
+        user.kind() == prim::Loop ||
+        (user.kind().is_prim() && isWriteOrCall(user)) ||
+        (use.offset == 0 &&
+         (isWriteOrCall(user) || isViewThatMayBeWritten(user)));
+  });
 }
 
 // A way in which the optimiser mistreats an operator, and that no schema shows.
@@ -113,77 +130,6 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
   return op == aten::t && origin.reshapes_in_place;
 }
 
-Value* insertBefore(
-    Node* user,
-    const char* op,
-    at::ArrayRef<Value*> inputs,
-    TypePtr type) {
-  return user->owningGraph()
-      ->create(Symbol::fromQualString(op), inputs)
-      ->setSourceRange(user->sourceRange())
-      ->insertBefore(user)
-      ->output()
-      ->setType(std::move(type));
-}
-
-// Puts `if x.element_size() > 0` before `op(x, ...)`, with two empty blocks and
-// one result. The condition always holds, but no pass knows that.
-Node* insertOpaqueBranch(Node* node, TypePtr result) {
-  const WithInsertPoint guard(node);
-  Value* size = insertBefore(
-      node, "aten::element_size", {node->input(0)}, IntType::get());
-  Value* zero = node->owningGraph()->insertConstant(0);
-  Value* always = insertBefore(node, "aten::gt", {size, zero}, BoolType::get());
-  Node* branch =
-      insertBefore(node, "prim::If", {always}, std::move(result))->node();
-  branch->addBlock();
-  branch->addBlock();
-  return branch;
-}
-
-// Keeps every pass from knowing the value of an argument.
-void hideArgument(Node* node, size_t index) {
-  Value* argument = node->input(index);
-  const TypePtr type = unshapedType(argument->type());
-  Node* branch = insertOpaqueBranch(node, type);
-  Block* never = branch->blocks()[1];
-  branch->blocks()[0]->registerOutput(argument);
-  never->registerOutput(
-      never->appendNode(node->owningGraph()->createUninitialized(type))
-          ->output());
-  node->replaceInput(index, branch->output());
-}
-
-// Makes `y = op(x)` into `y = op(x) if ... else x`, so that y may be x as far
-// as alias analysis can tell. And a node that is alone in its block is neither
-// merged with another nor differentiated symbolically.
-void isolateInBranch(Node* node) {
-  Value* tensor = node->input(0);
-  Value* result = node->output();
-  Node* branch = insertOpaqueBranch(node, result->type());
-  result->replaceAllUsesWith(branch->output());
-  Block* taken = branch->blocks()[0];
-  node->moveBefore(taken->return_node());
-  taken->registerOutput(result);
-  Block* never = branch->blocks()[1];
-  if (!isTensorValue(result)) {
-    Graph& graph = *node->owningGraph();
-    tensor = never->appendNode(graph.createList(TensorType::get(), {tensor}))
-                 ->output();
-  }
-  never->registerOutput(tensor);
-}
-
-// 1.6 counts a node's constant arguments as its company, and then does
-// differentiate it symbolically.
-void hideScalarArguments(Node* node) {
-  for (size_t i = 1; i < node->inputs().size(); ++i) {
-    if (!node->input(i)->type()->isSubtypeOf(OptionalType::ofTensor())) {
-      hideArgument(node, i);
-    }
-  }
-}
-
 // From 1.11 on, `x * 1` and `x + 0` become x, though they make integers of
 // booleans. An integer that is not a constant yet may become one, and a trace
 // holds its numbers as tensors.
@@ -205,105 +151,21 @@ bool mayBeTakenForIdentity(const Node& node) {
       number.item<int64_t>() == neutral;
 }
 
-// 1.6 infers ranks and dtypes by rules that its kernels have outgrown, and
-// replaces questions about them with the inferred answers. It infers nothing
-// about `x.data`.
-void hideInferredType(Node* node) {
-  const Symbol kind = node->kind();
-  if (kind == aten::dim || kind == prim::dtype || kind == aten::type_as ||
-      kind == aten::is_floating_point ||
-      (kind == aten::size && node->inputs().size() == 1)) {
-    const size_t last = node->inputs().size() - 1;
-    node->replaceInput(
-        last,
-        insertBefore(
-            node, "prim::data", {node->input(last)}, TensorType::get()));
-  }
-}
-
-bool mayWrite(const Block* block) {
-  const auto nodes = block->nodes();
-  return std::any_of(nodes.begin(), nodes.end(), [](const Node* node) {
-    const FunctionSchema* schema = node->maybeSchema();
-    const auto inner = node->blocks();
-    return (schema != nullptr && schema->is_mutable()) ||
-        node->kind() == prim::CallFunction ||
-        node->kind() == prim::CallMethod ||
-        std::any_of(inner.begin(), inner.end(), mayWrite);
-  });
-}
-
-// 1.11 alone moves what two branches have in common before the `if`, even a
-// read that follows a write. It does not look into a second `if` with the same
-// condition, so the first branch is put into one.
-void keepBranchesApart(Node* branch) {
-  const auto blocks = branch->blocks();
-  const auto is_empty = [](const Block* block) {
-    return block->nodes().begin() == block->nodes().end();
-  };
-  if (std::any_of(blocks.begin(), blocks.end(), is_empty) ||
-      std::none_of(blocks.begin(), blocks.end(), mayWrite)) {
-    return;
-  }
-  Graph& graph = *branch->owningGraph();
-  Block* outer = blocks[0];
-  Node* again = outer->prependNode(graph.create(prim::If, {branch->input()}, 0))
-                    ->setSourceRange(branch->sourceRange());
-  Block* taken = again->addBlock();
-  Block* never = again->addBlock();
-  while (again->next() != outer->return_node()) {
-    again->next()->moveBefore(taken->return_node());
-  }
-  for (size_t i = 0; i < outer->outputs().size(); ++i) {
-    const TypePtr type = branch->output(i)->type();
-    taken->registerOutput(outer->outputs()[i]);
-    never->registerOutput(
-        never->appendNode(graph.createUninitialized(type))->output());
-    outer->return_node()->replaceInput(i, again->addOutput()->setType(type));
-  }
-}
-
-// Alias analysis overlooks that a loop which never runs gives its inputs, so a
-// write to its results may vanish. A branch after the loop says so.
-void declareSkippedLoop(Node* loop) {
-  Value* trips = loop->input(0);
-  Value* entered = loop->input(1);
-  const bool is_counted = constant_as<bool>(entered).value_or(false);
-  if (is_counted && constant_as<int64_t>(trips).value_or(0) > 0) {
-    return;
-  }
-  Node* next = loop->next();
-  Node* branch = nullptr;
-  for (Value* result : loop->outputs()) {
-    if (!result->hasUses() || result->type()->isSubtypeOf(NumberType::get()) ||
-        result->type()->kind() == BoolType::Kind) {
-      continue;
-    }
-    if (branch == nullptr) {
-      Graph& graph = *loop->owningGraph();
-      const WithInsertPoint guard(next);
-      if (is_counted) {
-        Value* zero = graph.insertConstant(0);
-        entered =
-            insertBefore(next, "aten::gt", {trips, zero}, BoolType::get());
-      }
-      branch = graph.insertNode(graph.create(prim::If, {entered}, 0))
-                   ->setSourceRange(loop->sourceRange());
-      branch->addBlock();
-      branch->addBlock();
-    }
-    result->replaceAllUsesWith(branch->addOutput()->setType(result->type()));
-    branch->blocks()[0]->registerOutput(result);
-    branch->blocks()[1]->registerOutput(loop->input(result->offset() + 2));
-  }
-}
-
 void guardNode(Node* node, Origin& origin) {
   if (node->kind() == prim::Loop) {
     declareSkippedLoop(node);
   }
   if (node->kind() == prim::If && !runtimeBefore(11) && runtimeBefore(12)) {
     keepBranchesApart(node);
+  }
+  if (node->kind() == prim::ListConstruct && runtimeBefore(7)) {
+    hideLengthIfChanged(node);
+  }
+  // From 1.8 on, it is taken to give new tensors if its list has no other use.
+  if (node->kind() == aten::broadcast_tensors && !runtimeBefore(8) &&
+      node->input()->node()->kind() == prim::ListConstruct &&
+      !node->input()->node()->inputs().empty()) {
+    isolateInBranch(node);
   }
   if (node->inputs().empty() || !isTensorValue(node->input(0)) ||
       node->outputs().size() != 1) {
@@ -321,7 +183,8 @@ void guardNode(Node* node, Origin& origin) {
   const Mistreatment* mistreatment = mistreatmentOf(*node);
   const bool is_view = isUndeclaredView(*node);
   const bool is_misread = mistreatment != nullptr ||
-      isMistreatedInThisArchive(node->kind(), origin);
+      isMistreatedInThisArchive(node->kind(), origin) ||
+      isViewThatMayBeWritten(*node);
   if (!is_view && !is_misread) {
     return;
   }
