@@ -161,8 +161,8 @@ void guardNode(Node* node, Origin& origin) {
   if (node->kind() == prim::ListConstruct && runtimeBefore(7)) {
     hideLengthIfChanged(node);
   }
-  // From 1.8 on, it is taken to give new tensors if its list has no other use.
-  if (node->kind() == aten::broadcast_tensors && !runtimeBefore(8) &&
+  // From 1.7 on, it is taken to give new tensors if its list has no other use.
+  if (node->kind() == aten::broadcast_tensors && !runtimeBefore(7) &&
       node->input()->node()->kind() == prim::ListConstruct &&
       !node->input()->node()->inputs().empty()) {
     isolateInBranch(node);
