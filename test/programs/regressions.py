@@ -126,6 +126,11 @@ def shape_that_grows(x: Tensor) -> Tensor:
     return first
 
 
+def rank_of_a_convolution_without_batch(x: Tensor) -> Tensor:
+    rows = x.reshape([1, -1])
+    return torch.aminmax(nn.functional.conv1d(rows, rows[None, :, :1]), dim=-1)[1]
+
+
 def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
     a, b = x * 2, x * 3
     y, z = a, b
@@ -187,6 +192,7 @@ WITHOUT_GRADIENTS: List[Any] = [
     write_after_a_loop_that_never_ran,
     write_after_broadcasting,
     shape_that_grows,
+    rank_of_a_convolution_without_batch,
     shape_after_two_transposes,
     items_of_a_constant,
     rank_of_nonzero,

@@ -126,6 +126,10 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
       (op == aten::abs || (runtimeBefore(7) && op.is_aten()))) {
     return true;
   }
+  // The rank of a convolution's result is taken to include a batch.
+  if (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d) {
+    return !runtimeBefore(11);
+  }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
   return op == aten::t && origin.reshapes_in_place;
 }
