@@ -16,8 +16,8 @@ NO_VALID_RESULT = re.compile(
     "|".join(
         [
             r"^_softmax_backward_data/.*strided",  # It takes the input for contiguous.
-            r"conv_transpose.*bfloat16|bfloat16.*convolution",  # It is not transposed.
             r"^native_group_norm/.*strided",  # So does this.
+            r"conv_transpose.*bfloat16|bfloat16.*convolution",  # It is not transposed.
             r"^aminmax/.*/5$",  # A tensor without dimensions gains one.
             r"u8.clone\(\).clamp_\(-1",  # The bound wraps around.
             r"^addbmm/.*/inplace/",  # A product of nothing leaves out `beta`.

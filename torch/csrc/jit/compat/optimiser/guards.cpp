@@ -126,12 +126,15 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
       (op == aten::abs || (runtimeBefore(7) && op.is_aten()))) {
     return true;
   }
-  // The rank of a convolution's result is taken to include a batch.
-  if (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d) {
-    return !runtimeBefore(11);
-  }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
   return op == aten::t && origin.reshapes_in_place;
+}
+
+// From 1.11 on, a convolution takes an input with no batch, and yet the rank of
+// its result is taken to include one.
+bool isTakenToHaveBatch(Symbol op) {
+  return !runtimeBefore(11) &&
+      (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
 }
 
 // From 1.11 on, `x * 1` and `x + 0` become x, though they make integers of
@@ -188,7 +191,7 @@ void guardNode(Node* node, Origin& origin) {
   const bool is_view = isUndeclaredView(*node);
   const bool is_misread = mistreatment != nullptr ||
       isMistreatedInThisArchive(node->kind(), origin) ||
-      isViewThatMayBeWritten(*node);
+      isTakenToHaveBatch(node->kind()) || isViewThatMayBeWritten(*node);
   if (!is_view && !is_misread) {
     return;
   }
