@@ -17,7 +17,8 @@ HERE = Path(__file__).resolve().parent
 FOLDER = CACHE / "programs"
 # For each shape. A graph is profiled on the first, and its backward graph on the second.
 RUNS = "--runs=3"
-# Any other refusal is a fault. Each stands with the first release that does without it.
+# Any other refusal is a fault, and so is any refusal of a regression. Each stands with the first
+# release that does without it.
 EXPECTED_REFUSALS = {
     "a tensor of bools made with the item() of another": "1.9",
     # Some old derivatives keep a tensor that today's do without.
@@ -68,7 +69,8 @@ def failures(programs: Path, runtime: Runtime, results: Results) -> list[str]:
     for _, program in read_all(programs):
         for case in program.cases:
             result = results.get(case.name, {"verdict": "refused", "detail": "it does not load"})
-            if result["verdict"] != "match" and not is_expected(result, runtime):
+            is_excused = is_expected(result, runtime) and not case.name.startswith("regressions/")
+            if result["verdict"] != "match" and not is_excused:
                 gradients = " (with gradients)" if case.gradients else ""
                 verdict = f"{case.name}{gradients}: {result['verdict']}: {result['detail']}"
                 found.append(f"{verdict}\n{program.source or ''}")

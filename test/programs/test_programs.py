@@ -1,7 +1,12 @@
 """The regressions and a quick seed, on the runtime of this build."""
 
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
 import suite
+from recording import read_all, write_recording
 from running import runtime_under_test
 
 RUNTIME = runtime_under_test()
@@ -14,6 +19,7 @@ WRONG_ON_STOCK = {
     "read_that_both_branches_share": ["1.11"],
     "write_after_a_loop_that_never_ran": [RUNTIME.release],
     "write_to_a_computed_view": ["1.6", "1.7"],
+    "shape_after_two_transposes": ["1.6", "1.7", "1.10", "1.13"],
     "rank_of_nonzero": ["1.6"],
     "booleans_times_one": ["1.11", "1.12", "1.13"],
 }
@@ -34,6 +40,20 @@ def test_right_with_the_dropin(programs):
 def test_right_when_converted(programs):
     found = suite.failures(programs, RUNTIME, suite.replay_converted(RUNTIME, programs))
     assert not found, "\n".join(found)
+
+
+def test_regressions_in_a_program_with_the_swapped_library(tmp_path):
+    """The other tests preload it into Python. Only Python compares gradients and writes."""
+    build = Path(os.environ["COMPAT_BUILD_DIR"])
+    for _, program in read_all(suite.regressions()):
+        program.extra_files = {"needs_autograd": ""}  # Some call autograd.grad themselves.
+        for case in program.cases:
+            case.gradients, case.changed = {}, {}
+        (tmp_path / "model.pt").write_bytes(program.archive)
+        write_recording(tmp_path, "model", [program])
+        command = [build / "swapped/run", build / "bin/replay_model", tmp_path]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.stdout.endswith("match\n"), program.cases[0].name + done.stdout + done.stderr
 
 
 def test_folding_that_depends_on_addresses():
