@@ -148,6 +148,57 @@ class Placed(nn.Module):
         return self.packed(x) + self.first.sum() + self.tied.sum(), self.word
 
 
+class Decoder(nn.Module):
+    """What a language model has: tied weights, a norm in float32, a mask and a device."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(11, 8)
+        self.head = nn.Linear(8, 11, bias=False)
+        self.head.weight = self.embedding.weight
+
+    def forward(self, tokens: Tensor, shift: Tensor) -> Tensor:
+        x = self.embedding(tokens) + shift
+        wide = x.float() * 400
+        x = (wide * wide.square().mean(-1, True).rsqrt()).to(x.dtype)
+        lowest = torch.finfo(x.dtype).min
+        mask = torch.full([x.size(0), x.size(0)], lowest, dtype=x.dtype, device=x.device).triu(1)
+        mask = mask + torch.zeros_like(mask) * lowest
+        return self.head((x @ x.t() * 0.1 + mask).softmax(-1) @ x)
+
+
+class Padder(nn.Module):
+    """Has its dtype and its device in attributes, and makes a tensor of the default dtype."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = nn.Linear(3, 3)
+        self.rows = [self.linear.weight.detach()[1]]
+        self.dtype = torch.float32
+        self.device = torch.device("cuda:1")
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = torch.cat([x.to(self.device, self.dtype), torch.ones([1, 3]).cuda()])
+        return self.linear(x) + self.rows[0]
+
+
+def export_low_precision(folder: Path) -> None:
+    tokens, shift = torch.tensor([3, 1, 4, 1, 5]), torch.randn(8).bfloat16()
+    decoder = Decoder().bfloat16()
+    torch.jit.trace(decoder, (tokens, shift)).save(folder / "Decoder.pt")
+    numpy.save(folder / "tokens.npy", tokens.numpy())
+    numpy.save(folder / "shift.npy", shift.float().numpy())
+    numpy.save(folder / "decoded.npy", decoder.float()(tokens, shift.float()).detach().numpy())
+
+    padder = Padder()
+    torch.jit.script(padder).save(folder / "Padder.pt")
+    padded = padder.linear(torch.cat([shift[None, :3].float(), torch.ones(1, 3)])) + padder.rows[0]
+    numpy.save(folder / "row.npy", shift[None, :3].float().numpy())
+    numpy.save(folder / "padded.npy", padded.detach().numpy())
+    padder.linear.bias.data[0] = 1e6
+    torch.jit.script(padder).save(folder / "Huge.pt")
+
+
 def export_newest(folder: Path) -> None:
     torch.library.define("demo::twice", "(Tensor x) -> Tensor")
     for module in (Echo, FloorDivide, RareBranches, CustomOp, Forgetful, Placed):
@@ -165,6 +216,7 @@ def export_newest(folder: Path) -> None:
         traced = torch.jit.trace(lambda x, cs=constants: tuple(x * c for c in cs), torch.rand(1))
         traced.save(str(folder / f"{name}.pt"))
 
+    export_low_precision(folder)
     torch.save(classifier.state_dict(), folder / "checkpoint.pt")
     torch.save(classifier.state_dict(), folder / "legacy.pt", _use_new_zipfile_serialization=False)
 

@@ -3,8 +3,9 @@
 import pickletools
 import struct
 
+import numpy
 import pytest
-from cli_support import check_json, cli, records, write_archive
+from cli_support import assert_close, check_json, cli, outputs_in, records, write_archive
 
 
 def opcodes(pickle):
@@ -78,3 +79,40 @@ def test_equal_constants_on_two_devices_are_refused(models, tmp_path):
     error = cli("convert", model, "-o", tmp_path / "out.pt", status=1).stderr
     assert "same constant on cuda:0 and cuda:1" in error
     assert not (tmp_path / "out.pt").exists()
+
+
+def test_a_trace_moves_to_a_gpu_and_back(models, tmp_path):
+    gpu, cpu = tmp_path / "gpu.pt", tmp_path / "cpu.pt"
+    inputs = ["--input", models / "tokens.npy", f"{models / 'shift.npy'}:bfloat16"]
+    cli("convert", models / "Decoder.pt", "--device", "cuda:1", "-o", gpu)
+    assert set(devices(gpu, "data.pkl").values()) == {"cuda:1"}
+    # The numbers of the Python code are on the CPU in a trace from a GPU too.
+    assert set(devices(gpu, "constants.pkl").values()) == {"cpu"}
+    assert check_json(gpu)["device_constants"] == ["cuda:1"]
+
+    cli("convert", gpu, "--device", "cpu", "-o", cpu, *inputs)
+    report = check_json(cpu)
+    assert (report["devices"], report["device_constants"]) == (["cpu"], ["cpu"])
+
+
+def test_code_that_names_a_missing_gpu(models, tmp_path):
+    model, out, row = models / "Padder.pt", tmp_path / "out.pt", models / "row.npy"
+    text = cli("check", model).stdout
+    assert "the code names cuda, cuda:1" in text
+    if "there is no GPU here" not in text:
+        pytest.skip("This needs a machine without a GPU.")
+    assert "--device cpu -o" in text and "Use the model as it is" not in text
+    assert "convert with --device cpu" in cli("run", model, "--input", row, status=1).stderr
+
+    cli("convert", model, "--device", "cpu", "-o", out, "--input", row)
+    cli("run", out, "--input", row, "-o", tmp_path / "results", env={"LIBTORCH_COMPAT": "off"})
+    assert_close(outputs_in(tmp_path / "results")[0], numpy.load(models / "padded.npy"))
+
+
+def test_what_a_gpu_model_keeps_on_the_cpu_stays(models, tmp_path):
+    places = {0: "cpu", 2: "cuda:0", 3: "cuda:0", 4: "cpu", 5: "cuda:2", 7: "cpu"}
+    model = move(models / "Placed.pt", "data.pkl", lambda _, n: places[n], tmp_path / "in.pt")
+    out = tmp_path / "out.pt"
+    cli("convert", model, "--device", "cuda:1", "--dtype", "float16", "-o", out)
+    moved = {size: "cpu" if place == "cpu" else "cuda:1" for size, place in places.items()}
+    assert devices(out, "data.pkl") == moved

@@ -9,8 +9,6 @@ from typing import Iterable, Iterator
 
 FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
 
-# The OpInfo exporter lacks torchvision. The model tests run these.
-TESTED_BY_MODELS = ("detection.script",)
 # A case here is one function, and so cannot define an Enum.
 TESTED_BY_DROPIN = {"compare_enum_members"}
 # Only exporters before 2.14 have these. `qr` is among the drop-in's tests, and the others share
@@ -61,4 +59,4 @@ def operators_of(*kinds: str) -> set[str]:
 
 def without_case(uses: Iterable[Use], operators: set[str]) -> list[Use]:
     covered = operators.union(REMOVED)
-    return [use for use in uses if use.operator not in covered and use.file not in TESTED_BY_MODELS]
+    return [use for use in uses if use.operator not in covered]

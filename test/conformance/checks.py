@@ -72,7 +72,8 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
 
 def unmatched(results: Results) -> list[str]:
     """The written cases that stand for mended faults must not pass by being refused."""
-    groups = ("written.obstacles/", "written.gradients/")
+    titles = ("obstacles", "gradients", "low_precision", "gpu_only", "detection")
+    groups = tuple(f"written.{title}/" for title in titles)
     required = {name: result for name, result in results.items() if name.startswith(groups)}
     if not required:
         return ["no case ran"]

@@ -19,13 +19,14 @@ from compare import TOLERANCE, difference, largest_finite, values_of
 from left_out import (
     COARSE_GRADIENTS,
     LEFT_OUT,
+    NO_EXACT_RESULT,
     OPEN_AT_ZEROS,
     TIED_AT_ZEROS,
     UNFIT_FOR_GRADIENTS,
     UNIQUE_BUT_FOR_SIGNS,
 )
 from recorder import Recorder, record
-from recording import Case, write_recording
+from recording import LOW_PRECISION, Case, write_recording
 from tensors import flatten, pack_view, short_name, unpack
 from torch.utils._pytree import tree_map_only
 
@@ -44,6 +45,10 @@ class Form(NamedTuple):
     def has_gradients(self) -> bool:
         return self.name.startswith("gradient")
 
+    @property
+    def names_dtype(self) -> bool:
+        return self.name.startswith("named")
+
 
 def of_each_dtype(common: int, rare: int) -> dict[torch.dtype, int]:
     return {
@@ -52,8 +57,15 @@ def of_each_dtype(common: int, rare: int) -> dict[torch.dtype, int]:
     }
 
 
+def in_low_precision(count: int) -> dict[torch.dtype, int]:
+    return dict.fromkeys((torch.float16, torch.bfloat16), count)
+
+
 FORMS = [
-    Form("traced", of_each_dtype(ALL, 12)),
+    Form("traced", {**of_each_dtype(ALL, 12), **in_low_precision(4)}),
+    # The archive names the dtype, as that of a model with such weights does.
+    Form("named", in_low_precision(6)),
+    Form("named_inplace", in_low_precision(1), "inplace"),
     Form("inplace", of_each_dtype(ALL, 3), "inplace"),
     # Tracing makes tensors of numbers and resolves torch.nn.functional, so a few samples of each
     # entry are scripted too.
@@ -69,7 +81,12 @@ FORMS = [
     Form("gradient_all_zeros", {torch.float32: 6}, vary=variations.all_zeros),
 ]
 # The seeded sample has one case of each of these for every entry, and two of other kinds.
-ALWAYS_SAMPLED = [("traced", torch.float32), ("traced", torch.int64), ("gradient", torch.float32)]
+ALWAYS_SAMPLED = [
+    ("traced", torch.float32),
+    ("traced", torch.int64),
+    ("gradient", torch.float32),
+    ("named", torch.bfloat16),
+]
 
 
 def load_database() -> list[Any]:
@@ -102,10 +119,13 @@ def with_tensors(sample: Any, replacements: Any) -> tuple[Any, Any]:
     return args, kwargs
 
 
-def trace(operator: Callable[..., Any], sample: Any, inputs: list[torch.Tensor]) -> Any:
+def trace(
+    operator: Callable[..., Any], sample: Any, inputs: list[torch.Tensor], named: torch.dtype | None
+) -> Any:
     def forward(*tensors: torch.Tensor) -> Any:
         args, kwargs = with_tensors(sample, tensors)
-        return tuple(leaf for leaf in flatten(operator(*args, **kwargs)) if leaf is not None)
+        results = [leaf for leaf in flatten(operator(*args, **kwargs)) if leaf is not None]
+        return (*results, torch.zeros(1, dtype=named)) if named else tuple(results)
 
     return torch.jit.trace(forward, tuple(inputs), check_trace=False)
 
@@ -125,7 +145,9 @@ def script(name: str, sample: Any, inputs: list[torch.Tensor]) -> Any:
     return unit.forward
 
 
-def function_of(info: Any, form: Form, sample: Any, inputs: list[torch.Tensor]) -> Any:
+def function_of(
+    info: Any, form: Form, dtype: torch.dtype, sample: Any, inputs: list[torch.Tensor]
+) -> Any:
     if form.build == "scripted":
         return script(info.name, sample, inputs)
     operator = info.inplace_variant if form.build == "inplace" else info.op
@@ -136,7 +158,8 @@ def function_of(info: Any, form: Form, sample: Any, inputs: list[torch.Tensor]) 
         first = first.clone() if form.build == "inplace" else first
         return sample.output_process_fn_grad(operator(first, *args, **kwargs))
 
-    return trace(differentiable if form.has_gradients else operator, sample, inputs)
+    named = dtype if form.names_dtype else None
+    return trace(differentiable if form.has_gradients else operator, sample, inputs, named)
 
 
 def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
@@ -146,6 +169,8 @@ def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
     if name in LEFT_OUT and not (
         name in UNIQUE_BUT_FOR_SIGNS and form.has_gradients and form.build == "traced"
     ):
+        return False
+    if name in NO_EXACT_RESULT and short_name(dtype) in LOW_PRECISION:
         return False
     if not form.has_gradients:
         return dtype in info.supported_dtypes("cpu")
@@ -162,8 +187,8 @@ def suits(form: Form, sample: Any) -> bool:
     return not (form.build == "inplace" and sample.broadcasts_input)
 
 
-def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, Any]]:
-    """Yields the name, the form and the sample of each case. A seed takes a few of those."""
+def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, torch.dtype, Any]]:
+    """Yields the name, form, dtype and sample of each case. A seed takes a few of those."""
 
     @functools.lru_cache(None)
     def samples_of(dtype: torch.dtype, requires_grad: bool) -> list[Any]:
@@ -184,7 +209,7 @@ def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, Any]]:
         if seed is not None:
             chosen = chooser.sample(chosen, min(1, len(chosen)))
         for index in sorted(chosen):
-            yield f"{name}/{index}", form, samples[index]
+            yield f"{name}/{index}", form, dtype, samples[index]
 
 
 def require_stable_gradients(module: Any, case: Case) -> None:
@@ -206,12 +231,12 @@ def export(info: Any, folder: Path, seed: int | None) -> dict[str, str]:
     """Returns the cases that the exporter itself cannot compile, save, load or run."""
     recorder = Recorder()
     failures = {}
-    for name, form, sample in choose(info, seed):
+    for name, form, dtype, sample in choose(info, seed):
         try:
             tensors = tensors_of(sample)
             variables = [index for index, tensor in enumerate(tensors) if tensor.requires_grad]
             inputs = [pack_view(tensor.detach()) for tensor in form.vary(tensors)]
-            function = function_of(info, form, sample, [unpack(array) for array in inputs])
+            function = function_of(info, form, dtype, sample, [unpack(array) for array in inputs])
             if not form.has_gradients:
                 recorder.add(function, name, inputs)
             elif variables:

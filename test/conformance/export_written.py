@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import torch
-from recorder import Recorder, record
+from recorder import Recorder, nodes_of, record
 from recording import Array, Program, write_recording
 from tensors import pack_view, unpack
 
@@ -35,6 +35,9 @@ TENSORS = {
     "nans": torch.tensor([[1.0, math.nan, 3.0, math.nan], [math.inf, 0.0, -math.inf, 2.0]]),
     "matrix": torch.randn(3, 4),
     "image": torch.randn(1, 4, 7, 7),
+    "wide_bf16": (torch.rand(4, 2048) + 0.5).bfloat16(),
+    "wide_half": (torch.randn(4, 2048) * 300).half(),
+    "heads_half": (torch.randn(1, 2, 6, 64) * 10).half(),
 }
 
 # OpInfo gives both operands one dtype, and tracing makes a tensor of every number.
@@ -128,6 +131,16 @@ def scripted(name: str, line: str) -> Program:
     return recorder.programs()[0]
 
 
+def scripted_for_a_gpu(name: str, line: str) -> Program:
+    """The exporter cannot run the first half of the line here, so the second gives the answer."""
+    own, _, equivalent = line.partition(" <=> ")
+    program = scripted(name, equivalent)
+    unit = torch.jit.CompilationUnit()
+    unit.define(function_of(own)[0], NAMES.get)
+    operators = sorted({node.kind() for node in nodes_of(unit.forward.graph)})
+    return Program(unit.forward.save_to_buffer(), None, operators, program.cases)
+
+
 class Calling(torch.nn.Module):
     def __init__(self, callee: Callable[..., Any]) -> None:
         super().__init__()
@@ -156,7 +169,9 @@ def export_listed(folder: Path) -> None:
     text = Path(__file__).with_name("written_cases.txt").read_text()
     _, *sections = re.split(r"^\[(\w+)\]$", text, flags=re.MULTILINE)
     for title, section in zip(sections[::2], sections[1::2]):
-        export = traced_in_submodule if title == "submodule" else scripted
+        export = {"submodule": traced_in_submodule, "gpu_only": scripted_for_a_gpu}.get(
+            title, scripted
+        )
         programs = []
         for line in filter(None, section.splitlines()):
             try:

@@ -13,6 +13,7 @@ from running import NEWEST, run
 HERE = Path(__file__).resolve().parent
 FOLDER = CACHE / "conformance"
 SEED = 5
+WITH_TORCHVISION = "2.10"
 
 
 def exported(everything: bool) -> Path:
@@ -29,8 +30,10 @@ def exported(everything: bool) -> Path:
         without_key = shutil.ignore_patterns(key_of(opinfo).name)
         shutil.copytree(opinfo, folder, False, without_key, os.link, dirs_exist_ok=True)
         run(NEWEST, HERE / "export_written.py", folder)
+        run(WITH_TORCHVISION, HERE / "export_detection.py", folder)
 
-    sources = [key_of(opinfo), HERE / "export_written.py", HERE / "written_cases.txt"]
+    files = ("export_written.py", "written_cases.txt", "export_detection.py")
+    sources = [key_of(opinfo), *(HERE / file for file in files)]
     return cached(FOLDER / name, sources, fill)
 
 

@@ -44,3 +44,6 @@ OPEN_AT_ZEROS = {
 
 # The gradient is the exponential of a difference, so at 10,000 it keeps three digits in float32.
 COARSE_GRADIENTS = ("logcumsumexp/float32/",)
+
+# In half or bfloat16 the call names the dtype, so the same call in float64 is no more exact.
+NO_EXACT_RESULT = {"logspace", "logspace.tensor_overload"}

@@ -2,6 +2,8 @@
 
 A row has an OpInfo entry or a written case, the kinds of its cases, the runtimes and the start of
 the message. Any other refusal is a fault: something that used to work, or an error of our own.
+Only the stock runtime's lack of a kernel for half or bfloat16 needs no row, where nothing in the
+archive announces that dtype.
 """
 
 from __future__ import annotations
@@ -34,11 +36,15 @@ def refusal_of(name: str, runtime: str, detail: str) -> Refusal:
     return Refusal(entry, "gradient" if form.startswith("gradient") else dtype, runtime, message)
 
 
+def lacks_kernel(name: str, detail: str) -> bool:
+    return bool(re.search("float16/traced/", name) and re.search("Half|[Ff]loat16", detail))
+
+
 def refusals_in(runtime: str, results: Results) -> dict[str, Refusal]:
     return {
         name: refusal_of(name, runtime, result["detail"])
         for name, result in results.items()
-        if result["verdict"] == "refused"
+        if result["verdict"] == "refused" and not lacks_kernel(name, result["detail"])
     }
 
 

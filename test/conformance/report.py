@@ -38,6 +38,19 @@ Where the exporter's gradient is not finite, any value passes.
 - **Crashed:** the process died or hung, or failed an internal assert.
 """
 
+LOW_PRECISION = """\
+## Half and bfloat16
+
+Here a match is at most twice as far from the same call in float64 as the exporter's result is. One
+rounding is allowed where that distance says nothing: for a single number, an overflow, or a call
+that names its dtype. Archives that name the dtype, as those with such weights or casts do:
+"""
+
+UNANNOUNCED = """\
+Archives in which only the inputs have it. Most of these refusals are the runtime's own, for lack of a
+kernel on the CPU, and `refusals.tsv` leaves those out:
+"""
+
 CHANGED = """\
 ## Changed meanings
 
@@ -60,7 +73,7 @@ PyTorch leaves these open, and a runtime may give another valid result:
 - The strides of a new tensor, and so whether `reshape` gives a view of it or a copy.
 - The signs of eigenvectors and singular vectors, and the result of a factorisation that fails. A
   backport of an `_ex` factorisation raises then, rather than reporting it in `info`.
-- Rounding. Half and bfloat16 are rounded as the runtime's kernels round them.
+- Rounding.
 
 Where those releases disagree on a value, the backport refuses (`arange`), or follows the newest and
 warns (`ldexp`).
@@ -78,7 +91,16 @@ def listed(names: Iterable[str]) -> str:
 
 
 def of_opinfo(results: Results) -> Results:
-    return {name: result for name, result in results.items() if not name.startswith("written.")}
+    """Without half and bfloat16."""
+    return {
+        name: result
+        for name, result in results.items()
+        if not name.startswith("written.") and "float16/" not in name
+    }
+
+
+def of_low_precision(results: Results, form: str) -> Results:
+    return {name: result for name, result in results.items() if f"float16/{form}" in name}
 
 
 def of_gradients(results: Results) -> Results:
@@ -186,6 +208,10 @@ def page(cases: Path, by_runtime: dict[str, Results]) -> str:
         totals({release: first_samples(results) for release, results in by_runtime.items()}),
         "Our own cases, of mixed dtypes, ties, integers past 2^53, gradients and writes:\n",
         totals(written),
+        LOW_PRECISION,
+        totals({release: of_low_precision(r, "named") for release, r in by_runtime.items()}),
+        UNANNOUNCED,
+        totals({release: of_low_precision(r, "traced") for release, r in by_runtime.items()}),
         changed_meanings(),
         LIMITS,
         left_out(summary),

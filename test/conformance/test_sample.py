@@ -3,6 +3,7 @@
 import os
 
 import checks
+import gpu_costs
 import pytest
 import refusals
 import report
@@ -77,6 +78,13 @@ if OLDER_EXPORTERS:
 
 def test_saved_backports_run_on_stock(runtime, lowered, results):
     expect_none(checks.lost_by_saving(runtime, lowered, results))
+
+
+def test_backports_on_a_stand_in_gpu(lowered):
+    results = gpu_costs.on_stand_in(lowered)
+    expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
+    for never_skipped in ("written.detection/", 'autocast("cuda"):; > y'):
+        assert {r["verdict"] for name, r in results.items() if never_skipped in name} == {"match"}
 
 
 def test_backports_in_float_and_half_on_the_cpu(lowered):

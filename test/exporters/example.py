@@ -23,8 +23,10 @@ class Example:
     model: "nn.Module | Path"
     # The calls of a run belong together, like the chunks of a stream. Tracing uses the very first.
     runs: List[List[Call]]
-    # The step of a quantized model's output. It replaces the relative tolerance.
+    # The step of a quantized or rounded output. It replaces the relative tolerance.
     step: float = 0.0
+    # The exporter applies autocast only with its optimiser on.
+    optimised: bool = False
     extra_files: Dict[str, str] = field(default_factory=dict)
     # Whether the results of the runs show what the case is meant to show.
     accept: Optional[Callable[[List[Any]], bool]] = None

@@ -42,7 +42,7 @@ def replay(archive: Path, example: Example, runs: List[List[Call]]) -> List[List
         return result
 
     autograd = bool(rate) or NEEDS_AUTOGRAD in example.extra_files
-    with torch.jit.optimized_execution(False), torch.set_grad_enabled(autograd):
+    with torch.jit.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
         return [[make(call) for call in run] for run in runs]
 
 

@@ -11,6 +11,7 @@ TOLERANCE = 1e-4
 # A gradient that is zero on paper comes out as rounding noise, whose size follows the loss's
 # weights. Those are at most 1.
 GRADIENT_NOISE = 1e-5
+ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8}
 
 
 def values_of(array: Array) -> Any:
@@ -78,6 +79,25 @@ def leaf_difference(right: Any, found: Any, tolerance: float = TOLERANCE) -> str
     return f"{found}, not {right}"
 
 
+def rounding_difference(right: Array, found: Array, exact: Array) -> str | None:
+    """In half or bfloat16, the distance from the exact result is at most twice the exporter's."""
+    if right == found or outline_difference(right, found):
+        return outline_difference(right, found)
+    theirs, ours, precise = (np.ravel(values_of(each)) for each in (right, found, exact))
+    errors = errors_of(precise, theirs)
+    allowed = 2 * largest_finite(errors)
+    # The exporter's error is no measure if a cast in the code hides it, if it overflows, or if it
+    # is that of one number, which may be small by luck.
+    if exact.dtype in ROUNDING or not np.isfinite(errors).all() or errors.size == 1:
+        allowed = max(allowed, 2 * ROUNDING.get(right.dtype, 0) * largest_finite(precise))
+    is_right = errors_of(theirs, ours) == 0
+    if right.dtype == "float16":
+        with np.errstate(over="ignore"):
+            is_right |= precise.astype(np.float16) == ours
+    ours = np.where(is_right, precise, ours)
+    return value_difference(precise, ours, noise=allowed)
+
+
 def gradient_difference(right: Array, found: Array, tolerance: float = TOLERANCE) -> str | None:
     """Where the exporter's gradient is not finite there is no derivative, and any value will do."""
     if right == found:
@@ -91,17 +111,24 @@ def gradient_difference(right: Array, found: Array, tolerance: float = TOLERANCE
     )
 
 
+def afterwards(index: int) -> str:
+    return f"input {index} afterwards"
+
+
 def difference(right: Case, found: Case, tolerance: float = TOLERANCE) -> str | None:
     """How the second of two calls with the same inputs differs: in results, writes or gradients."""
     if list(found.outputs) != list(right.outputs):
         return f"the result has {list(found.outputs)[:9]}, not {list(right.outputs)[:9]}"
-    problems = {
-        place: leaf_difference(leaf, found.outputs[place], tolerance)
-        for place, leaf in right.outputs.items()
-    }
+    pairs = {place: (leaf, found.outputs[place]) for place, leaf in right.outputs.items()}
     for index in sorted({*right.changed, *found.changed}):
         pair = (case.changed.get(index, case.inputs[index]) for case in (right, found))
-        problems[f"input {index} afterwards"] = leaf_difference(next(pair), next(pair), tolerance)
+        pairs[afterwards(index)] = next(pair), next(pair)
+    problems = {
+        place: rounding_difference(theirs, ours, right.exact[place])
+        if place in right.exact and isinstance(ours, Array)
+        else leaf_difference(theirs, ours, tolerance)
+        for place, (theirs, ours) in pairs.items()
+    }
     for index, gradient in right.gradients.items():
         problems[f"gradient {index}"] = gradient_difference(
             gradient, found.gradients[index], tolerance

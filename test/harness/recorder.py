@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import io
 import re
 from typing import Any, Callable, Collection, Hashable, Iterable, Iterator
 
 import torch
-from recording import Array, Case, Program
+from compare import afterwards
+from recording import LOW_PRECISION, Array, Case, Program
 from tensors import leaves, loss_of, map_leaves, pack, unpack
 
 
@@ -41,6 +43,25 @@ def record(
         i: pack(torch.zeros_like(x) if x.grad is None else x.grad) for i, x in variables.items()
     }
     return Case(name, inputs, outputs, changed, gradients, method)
+
+
+def exact_results(module: Any, case: Case) -> dict[str, Array]:
+    """The same call in float64, for Case.exact."""
+
+    def widened(array: Array) -> Array:
+        is_floating = "float" in array.dtype
+        return dataclasses.replace(array, dtype="float64") if is_floating else array
+
+    inputs = map_leaves(widened, Array, case.inputs)
+    again = record(module, case.name, inputs)
+    exact = dict(again.outputs)
+    exact.update({afterwards(i): again.changed.get(i, inputs[i]) for i in case.changed})
+    rounded = {**case.outputs, **{afterwards(i): array for i, array in case.changed.items()}}
+    return {
+        place: exact[place]
+        for place, leaf in rounded.items()
+        if isinstance(leaf, Array) and "float" in leaf.dtype and leaf.shape == exact[place].shape
+    }
 
 
 class Recorder:
@@ -88,6 +109,9 @@ class Recorder:
         case = record(module, name, inputs, differentiate)
         if not torch.equal(state, torch.get_rng_state()):
             raise ValueError("The result is random.")
+        values = [*inputs, *case.outputs.values()]
+        if any(isinstance(each, Array) and each.dtype in LOW_PRECISION for each in values):
+            case.exact = exact_results(module, case)
         vet(module, case)
         program.cases.append(case)
 

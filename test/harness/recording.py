@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Iterator
 
+LOW_PRECISION = ("float16", "bfloat16")
+
 
 @dataclass(frozen=True)
 class Array:
@@ -42,6 +44,8 @@ class Case:
     # The inputs that require a gradient, by position, with the gradient of `tensors.loss_of`.
     gradients: dict[int, Array] = field(default_factory=dict)
     method: str = "forward"
+    # For a call in half or bfloat16: the floating results and changed inputs of one in float64.
+    exact: dict[str, Array] = field(default_factory=dict)
 
 
 @dataclass

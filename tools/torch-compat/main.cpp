@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <iostream>
+#include <regex>
 
 namespace torch_compat {
 namespace {
@@ -32,6 +33,12 @@ std::string checkCount(const std::string& text) {
   return digits && text.find_first_not_of('0') != std::string::npos
       ? ""
       : text + " is no count. Give a whole number from 1.";
+}
+
+std::string checkDevice(const std::string& text) {
+  return std::regex_match(text, std::regex("cpu(:0)?|cuda(:(0|[1-9][0-9]?))?"))
+      ? ""
+      : text + " is no device. Use cpu, cuda or cuda:N.";
 }
 
 void addModelOptions(CLI::App& command, Options& options) {
@@ -64,9 +71,13 @@ void addCallOptions(CLI::App& command, Options& options, const char* purpose) {
   command.add_option("-i,--input", options.inputs, purpose)->type_name("X");
   command.add_option("--method", options.method, "Instead of forward")
       ->type_name("NAME");
-  command.add_option("--device", options.device, "cpu (default), cuda, cuda:N")
-      ->type_name("DEVICE");
   command.footer(kInputHelp);
+}
+
+void addDeviceOption(CLI::App& command, Options& options, const char* help) {
+  command.add_option("--device", options.device, help)
+      ->type_name("DEVICE")
+      ->check(checkDevice);
 }
 
 void addFolder(CLI::App& command, Options& options, const char* help) {
@@ -88,11 +99,16 @@ void addConvertOptions(CLI::App& command, Options& options) {
       ->required()
       ->type_name("OUT");
   addCallOptions(command, options, "Also compare the outputs for these inputs");
+  addDeviceOption(command, options, "Move the model to cpu, cuda or cuda:N");
+  command.add_option("--dtype", options.dtype, "Convert its weights and casts")
+      ->type_name("DTYPE")
+      ->check(CLI::IsMember({"float32", "float16"}));
 }
 
 void addRunOptions(CLI::App& command, Options& options) {
   addModelOptions(command, options);
   addCallOptions(command, options, "The method's inputs");
+  addDeviceOption(command, options, "cpu (default), cuda, cuda:N");
   command.add_flag("--half", options.half, "Use float16 weights and inputs");
   command
       .add_option("-o,--output", options.output, "Save outputs as .npy here")

@@ -137,3 +137,39 @@ class Spectrogram(nn.Module):
 
 def spectrogram() -> Example:
     return example(Spectrogram(), torch.randn(1, 400), torch.randn(2, 640))
+
+
+class Gate(nn.Module):
+    """Switches autocast off, whatever its caller has switched on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.linear = nn.Linear(WIDTH, WIDTH)
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cuda", enabled=False), torch.autocast("cpu", enabled=False):
+            return self.linear(x.float()).sigmoid()
+
+
+class MixedPrecision(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+        self.gate = Gate()
+
+    def forward(self, x: Tensor) -> Tuple[Tensor, List[int]]:
+        before = self.layers(x)
+        with torch.autocast("cuda"), torch.autocast("cpu"):
+            inside = before
+            for _ in range(x.dim()):
+                inside = self.layers(inside)
+            gate = self.gate(inside)
+            product = inside * inside
+        after = self.layers(gate)
+        sizes = [each.element_size() for each in [before, inside, gate, product, after]]
+        return after + product.tanh(), sizes
+
+
+def mixed_precision() -> Example:
+    first, second = torch.randn(3, WIDTH), torch.randn(5, WIDTH)
+    return example(wake(MixedPrecision()), first, second, step=0.03, optimised=True)

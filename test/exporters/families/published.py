@@ -61,3 +61,42 @@ def minilm() -> Example:
         encode("The model loads.", "An old runtime gives the same numbers."),
         encode("Rain.", "Only one file was replaced, and nothing was linked again.", "It works."),
     )
+
+
+class NextTokens(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def logits(self, tokens: Tensor) -> Tensor:
+        return self.model(input_ids=tokens, use_cache=False).logits[0]
+
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        return self.logits(tokens).argmax(-1)[positions]
+
+
+def smollm2() -> Example:
+    """In bfloat16, as transformers loads it. Near-ties are left out."""
+    import transformers  # Not every exporter has it.
+
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = NextTokens(transformers.AutoModelForCausalLM.from_pretrained(name, dtype="bfloat16"))
+
+    def encode(text: str) -> Tuple[Tensor, Tensor]:
+        tokens = tokenizer(text, return_tensors="pt")["input_ids"][:, :30]
+        best = model.logits(tokens).float().topk(2).values
+        # Four steps of bfloat16, at the size of these logits.
+        return tokens, torch.nonzero(best[:, 0] - best[:, 1] >= 0.5)[:, 0]
+
+    return example(
+        model,
+        encode(
+            "The capital of France is Paris, and the capital of Germany is Berlin. Water boils at"
+            " one hundred degrees, and the sun rises in the east every morning."
+        ),
+        encode(
+            "Once upon a time, a little girl lived in a small village near the forest. Every day"
+            " she walked to school with her brother and their old dog."
+        ),
+    )

@@ -1,4 +1,5 @@
 #include <tools/torch-compat/commands/diagnosis.h>
+#include <tools/torch-compat/commands/placement.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/text.h>
 #include <torch/csrc/jit/compat/build_config.h>
@@ -87,6 +88,15 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
   if (!drop_in.devices.empty()) {
     printRow("Tensors:", {"on " + join(drop_in.devices, ", ")});
   }
+  if (!drop_in.contents.weight_bytes.empty()) {
+    printRow("Weights:", {describeWeights(drop_in.contents)});
+  }
+  if (!drop_in.contents.named_devices.empty()) {
+    printRow(
+        "Devices:",
+        {"the code names " + join(drop_in.contents.named_devices, ", ") +
+         ", which only convert --device changes"});
+  }
   if (!diagnosis.obstacles.empty()) {
     std::cout << "\n"
               << counted(diagnosis.obstacles.size(), "obstacle") << ":\n"
@@ -161,6 +171,8 @@ void printJson(const Options& options, const Diagnosis& diagnosis) {
   json["drop_in_error"] = textOrNull(drop_in.error);
   json["methods"] = drop_in.contents.signatures;
   json["devices"] = drop_in.devices;
+  json["device_constants"] = drop_in.contents.named_devices;
+  json["weight_bytes"] = drop_in.contents.weight_bytes;
   json["obstacles"] = obstaclesJson(diagnosis.obstacles);
   json["next_steps"] = diagnosis.next_steps;
   // A path need not be UTF-8.

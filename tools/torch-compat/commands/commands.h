@@ -21,7 +21,8 @@ struct Options {
 
   std::vector<std::string> inputs;
   std::string method;
-  std::string device = "cpu";
+  std::string device;
+  std::string dtype;
   bool half = false;
   int repeat = 0;
   std::string output;

@@ -1,5 +1,5 @@
 #include <tools/torch-compat/commands/obstacles.h>
-#include <tools/torch-compat/commands/runtime.h>
+#include <tools/torch-compat/commands/placement.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/staged_file.h>
 #include <tools/torch-compat/system/text.h>
@@ -45,8 +45,10 @@ void requireLibraries(const Options& options, const compat::Report& report) {
   }
 }
 
-Reply saveTo(const Options& options, const StagedFile& staged) {
-  Request request = makeRequest(options, Request::Task::Save);
+Reply saveTo(
+    const Options& options,
+    Request request,
+    const StagedFile& staged) {
   request.destination = staged.path();
   const auto written = [&] {
     const uint64_t size = fileSize(staged.path());
@@ -143,19 +145,35 @@ ExitCode convertCommand(const Options& options) {
   const compat::Identity original = requireArchive(options.model);
   const std::string destination = destinationOf(options);
   const bool comparing = !options.inputs.empty() || !options.method.empty();
-  const Request trial = makeRequest(
+  Request reference = makeRequest(
       options, comparing ? Request::Task::Run : Request::Task::Load);
+  Request save = makeRequest(options, Request::Task::Save);
+  save.new_device = options.device;
+  if (!options.dtype.empty()) {
+    // If this fails, so will the save, which says why.
+    const Reply survey = askWorker(
+        options,
+        makeRequest(options, Request::Task::Load),
+        Mode::DropIn,
+        Progress("Looking at the weights"));
+    save.old_dtypes = dtypesToReplace(survey.contents, options.dtype);
+    save.new_dtype = options.dtype;
+    castLikeWeights(survey.contents, reference.inputs);
+  }
+  Request trial = reference;
+  replaceCasts(save, trial.inputs);
+  reference.new_device = options.device;
 
   // This comes first because it finds damage, which a run would stumble over.
   removeAbandonedFiles(folderOf(destination));
   StagedFile staged(destination);
-  const Reply saved = saveTo(options, staged);
+  const Reply saved = saveTo(options, save, staged);
 
   // In a process of its own, as a run may change the module's state.
   Reply expected;
   if (comparing) {
-    expected =
-        askWorker(options, trial, Mode::DropIn, Progress("Running the model"));
+    expected = askWorker(
+        options, reference, Mode::DropIn, Progress("Running the model"));
     requireSuccess(options, expected);
   }
 
@@ -165,7 +183,9 @@ ExitCode convertCommand(const Options& options) {
   requireKept("tensor", saved.contents.tensors, stock.contents.tensors);
   requireKept(
       "file", extra_files, extraFiles(compat::identifyPath(staged.path())));
-  const Comparison comparison = compareOutputs(expected.outputs, stock.outputs);
+  const Comparison comparison = options.dtype.empty()
+      ? compareOutputs(expected.outputs, stock.outputs)
+      : compareAcrossDtypes(expected.outputs, stock.outputs);
   if (!comparison.mismatch.empty()) {
     failToConvert(
         "the converted model gives other results: " + comparison.mismatch +
@@ -179,14 +199,22 @@ ExitCode convertCommand(const Options& options) {
             << counted(stock.contents.signatures.size(), "method") << " and "
             << counted(extra_files.size(), "extra file") << ".\n";
   if (!saved.devices.empty()) {
-    std::cout << "Its tensors stay on " << join(saved.devices, ", ") << ".\n";
+    std::cout << "Its tensors " << (options.device.empty() ? "stay" : "are")
+              << " on " << join(saved.devices, ", ") << ".\n";
   }
+  if (!options.dtype.empty() && !saved.contents.weight_bytes.empty()) {
+    std::cout << "Its weights are " << describeWeights(saved.contents) << ".\n";
+  }
+  const std::string difference = formatNumber(comparison.largest_difference, 2);
   std::cout << "The stock " << runtimeName() << " loads it";
-  if (comparing) {
-    std::cout << ", and the outputs match (largest difference "
-              << formatNumber(comparison.largest_difference, 2) << ").\n";
-  } else {
+  if (!comparing) {
     std::cout << ". To compare outputs as well, add --input.\n";
+  } else if (options.dtype.empty()) {
+    std::cout << ", and the outputs match (largest difference " << difference
+              << ").\n";
+  } else {
+    std::cout << ". In the new dtype, an output moves by up to " << difference
+              << " of its largest value.\n";
   }
   printCaveats(options, saved);
   return kSuccess;

@@ -1,9 +1,8 @@
 #include <tools/torch-compat/commands/diagnosis.h>
 
+#include <tools/torch-compat/commands/placement.h>
 #include <tools/torch-compat/installation/libtorch_folder.h>
 #include <tools/torch-compat/system/text.h>
-
-#include <algorithm>
 
 namespace torch_compat {
 namespace {
@@ -36,16 +35,6 @@ void addCaveats(const Options& options, Diagnosis& diagnosis) {
         "See whether real inputs reach what raises:\n  " +
         commandLine("run", options) + " --input ...");
   }
-  const std::vector<std::string>& devices = diagnosis.drop_in.devices;
-  const auto is_cuda = [](const std::string& name) {
-    return startsWith(name, "cuda");
-  };
-  if (!diagnosis.drop_in.has_gpu &&
-      std::any_of(devices.begin(), devices.end(), is_cuda)) {
-    steps.emplace_back(
-        "The model holds CUDA tensors, and there is no GPU here. Without one,"
-        " load it with torch::jit::load(path, torch::kCPU).");
-  }
 }
 
 void addNextSteps(const Options& options, Diagnosis& diagnosis) {
@@ -67,6 +56,9 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
     }
     return;
   }
+  const std::vector<std::string> placement =
+      placementSteps(options, diagnosis.drop_in);
+  steps.insert(steps.end(), placement.begin(), placement.end());
   addCaveats(options, diagnosis);
   if (diagnosis.verdict == Verdict::WithDropIn) {
     const char* gain = diagnosis.has(Action::ChangedMeaning)
@@ -77,7 +69,7 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
   } else if (!diagnosis.obstacles.empty()) {
     steps.push_back(dropInStep(
         options, "What is listed above may still fail in use. To be safe"));
-  } else {
+  } else if (placement.empty()) {
     steps.push_back(
         "Use the model as it is. To try it:\n  " + commandLine("run", options) +
         " --input ...");

@@ -115,7 +115,7 @@ Request makeRequest(const Options& options, Request::Task task) {
   request.libraries = options.libraries;
   if (task == Request::Task::Run) {
     request.method = options.method.empty() ? "forward" : options.method;
-    request.device = options.device;
+    request.device = options.device.empty() ? "cpu" : options.device;
     request.half = options.half;
     request.repeat = options.repeat;
     for (const std::string& input : options.inputs) {

@@ -103,7 +103,11 @@ void parseLeaf(Input& input) {
   std::string value = input.text;
   const size_t colon = value.rfind(':');
   const bool has_suffix = colon != std::string::npos && !namesAFile(value);
-  const Dtype* cast = has_suffix ? findDtype(value.substr(colon + 1)) : nullptr;
+  const std::string suffix = has_suffix ? value.substr(colon + 1) : "";
+  // NumPy lacks it, so only the worker can round to it.
+  const bool is_bfloat16 = suffix == "bfloat16";
+  const Dtype* cast =
+      has_suffix ? findDtype(is_bfloat16 ? "float32" : suffix) : nullptr;
   if (has_suffix) {
     value.resize(colon);
   }
@@ -121,7 +125,7 @@ void parseLeaf(Input& input) {
     input.text = value;
   }
   if (cast != nullptr) {
-    input.cast = cast->name;
+    input.cast = is_bfloat16 ? suffix : cast->name;
   } else if (has_suffix && input.kind != Input::Kind::Word) {
     rejectInput(
         input.text,

@@ -47,11 +47,29 @@ Comparison compareOne(const Output& expected, const Output& actual) {
   return {"", difference};
 }
 
-} // namespace
+Comparison compareOneAcrossDtypes(
+    const Output& expected,
+    const Output& actual) {
+  if (expected.array.dtype == nullptr || actual.array.dtype == nullptr) {
+    return {};
+  }
+  // A detector may find one object more or less.
+  if (expected.array.shape != actual.array.shape) {
+    return {"", INFINITY};
+  }
+  for (size_t i = 0; i < expected.array.numberCount(); ++i) {
+    if (std::isfinite(expected.array.number(i)) &&
+        !std::isfinite(actual.array.number(i))) {
+      return {expected.name + " overflows in the new dtype"};
+    }
+  }
+  return {"", relativeDifference(expected.array, actual.array)};
+}
 
-Comparison compareOutputs(
+Comparison compareAll(
     const std::vector<Output>& expected,
-    const std::vector<Output>& actual) {
+    const std::vector<Output>& actual,
+    Comparison (*compare)(const Output&, const Output&)) {
   if (expected.size() != actual.size()) {
     return {
         counted(expected.size(), "output") + " became " +
@@ -59,12 +77,26 @@ Comparison compareOutputs(
   }
   Comparison all;
   for (size_t i = 0; i < expected.size() && all.mismatch.empty(); ++i) {
-    const Comparison one = compareOne(expected[i], actual[i]);
+    const Comparison one = compare(expected[i], actual[i]);
     all = {
         one.mismatch,
         std::fmax(all.largest_difference, one.largest_difference)};
   }
   return all;
+}
+
+} // namespace
+
+Comparison compareOutputs(
+    const std::vector<Output>& expected,
+    const std::vector<Output>& actual) {
+  return compareAll(expected, actual, compareOne);
+}
+
+Comparison compareAcrossDtypes(
+    const std::vector<Output>& expected,
+    const std::vector<Output>& actual) {
+  return compareAll(expected, actual, compareOneAcrossDtypes);
 }
 
 } // namespace torch_compat

@@ -27,4 +27,10 @@ Comparison compareOutputs(
     const std::vector<Output>& expected,
     const std::vector<Output>& actual);
 
+// For a model in another dtype, whose rounding may tip anything. They disagree
+// only in their structure, or where one is finite and the other is not.
+Comparison compareAcrossDtypes(
+    const std::vector<Output>& expected,
+    const std::vector<Output>& actual);
+
 } // namespace torch_compat

@@ -53,13 +53,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     signatures,
     methods,
     tensors,
-    training)
+    training,
+    weight_bytes,
+    named_devices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Request,
     task,
     model,
     libraries,
     destination,
+    new_device,
+    old_dtypes,
+    new_dtype,
     method,
     inputs,
     device,

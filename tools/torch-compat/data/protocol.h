@@ -8,6 +8,7 @@
 #include <tools/torch-compat/system/failure.h>
 #include <torch/csrc/jit/compat/compat.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,12 @@ struct Request {
   std::vector<std::string> libraries;
   std::string destination;
 
+  // Where the model's tensors and the devices in its code go, if anywhere.
+  std::string new_device;
+  // Likewise for its weights and casts of these dtypes.
+  std::vector<std::string> old_dtypes;
+  std::string new_dtype;
+
   std::string method = "forward";
   std::vector<Input> inputs;
   std::string device = "cpu";
@@ -41,6 +48,8 @@ struct Contents {
   std::vector<std::string> methods; // Also of submodules: "fc.forward".
   std::vector<std::string> tensors; // Parameters and buffers, with shapes.
   bool training = false;
+  std::map<std::string, uint64_t> weight_bytes; // By dtype, such as "bfloat16".
+  std::vector<std::string> named_devices; // By its code and its attributes.
 };
 
 struct Reply {

@@ -68,7 +68,7 @@ MaybeValue makeTensor(const Input& input, const Placement& placement) {
     return c10::nullopt;
   }
   if (!input.cast.empty()) {
-    tensor = tensor.to(scalarTypeOf(findDtype(input.cast)));
+    tensor = tensor.to(scalarTypeNamed(input.cast));
   } else if (placement.half && tensor.is_floating_point()) {
     tensor = tensor.to(at::kHalf);
   }
@@ -271,6 +271,10 @@ std::vector<IValue> makeArguments(
     values.push_back(*value);
   }
   return values;
+}
+
+c10::ScalarType scalarTypeNamed(const std::string& name) {
+  return name == "bfloat16" ? at::kBFloat16 : scalarTypeOf(findDtype(name));
 }
 
 } // namespace torch_compat

@@ -106,6 +106,30 @@ void DeviceTags::recordWritten(
   }
 }
 
+void DeviceTags::recordReplaced(
+    const void* before,
+    const void* after,
+    size_t size) {
+  const auto known = read_by_address_.find(before);
+  if (known != read_by_address_.end() && size > 0) {
+    const size_t index = known->second;
+    read_by_address_.erase(known);
+    read_by_address_[after] = index;
+    read_[index].address = after;
+    read_[index].size = size;
+  }
+}
+
+void DeviceTags::moveTo(
+    const std::string& device,
+    const std::function<bool(const void*)>& stays) {
+  for (Storage& storage : read_) {
+    if (storage.device != "cpu" || !stays(storage.address)) {
+      storage.device = device;
+    }
+  }
+}
+
 std::vector<std::string> DeviceTags::devices() const {
   std::set<std::string> names;
   for (const Storage& storage : read_) {

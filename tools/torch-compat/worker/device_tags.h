@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/format/file_kind.h>
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +22,14 @@ class DeviceTags {
   // Each takes every record of its archive, in the runtime's order.
   void recordRead(const std::string& name, const void* data, size_t size);
   void recordWritten(const std::string& name, const void* data, size_t size);
+
+  // The storage that was read to `before` now lies at `after`.
+  void recordReplaced(const void* before, const void* after, size_t size);
+
+  // Every storage, but those on the CPU whose address `stays` accepts.
+  void moveTo(
+      const std::string& device,
+      const std::function<bool(const void*)>& stays);
 
   std::vector<std::string> devices() const;
 

@@ -2,6 +2,8 @@
 
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/text.h>
+#include <tools/torch-compat/worker/holdings.h>
+#include <tools/torch-compat/worker/values.h>
 
 #include <ATen/Context.h>
 #include <torch/csrc/jit/serialization/import.h>
@@ -9,6 +11,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <set>
 
 namespace torch_compat {
 namespace {
@@ -30,18 +33,8 @@ size_t gpuCount() {
   return at::hasCUDA() ? at::detail::getCUDAHooks().getNumGPUs() : 0;
 }
 
-c10::Device parseDevice(const std::string& name) {
-  try {
-    return {name};
-  } catch (const std::exception&) {
-    throw Failure(
-        "--device " + name + " is no device. Use cpu, cuda or cuda:N.",
-        kBadUsage);
-  }
-}
-
 c10::Device usableDevice(const std::string& name) {
-  const c10::Device device = parseDevice(name);
+  const c10::Device device(name);
   if (device.is_cuda() &&
       static_cast<size_t>(std::max<int>(device.index(), 0)) >= gpuCount()) {
     throw Failure(
@@ -52,6 +45,33 @@ c10::Device usableDevice(const std::string& name) {
         kBadUsage);
   }
   return device;
+}
+
+std::string dtypeName(c10::ScalarType type) {
+  const auto& types = allScalarTypes();
+  const auto found = std::find(types.begin(), types.end(), type);
+  if (found != types.end()) {
+    return allDtypes().at(found - types.begin()).name;
+  }
+  return type == at::kBFloat16 ? "bfloat16" : c10::toString(type);
+}
+
+void addPlacement(const torch::jit::Module& module, Contents& contents) {
+  std::set<const void*> counted_storages;
+  for (const HeldTensor& held : tensorsOf(module)) {
+    const at::Storage& storage = held.tensor.storage();
+    if (!held.isNumber() &&
+        counted_storages.insert(storage.unsafeGetStorageImpl()).second) {
+      contents.weight_bytes[dtypeName(held.tensor.scalar_type())] +=
+          storage.nbytes();
+    }
+  }
+  std::set<std::string> named;
+  changeDevices(module, [&](c10::Device device) {
+    named.insert(device.str());
+    return device;
+  });
+  contents.named_devices.assign(named.begin(), named.end());
 }
 
 Contents contentsOf(const torch::jit::Module& module) {
@@ -77,6 +97,7 @@ Contents contentsOf(const torch::jit::Module& module) {
   }
   const c10::IValue training = module.attr("training", false);
   contents.training = training.isBool() && training.toBool();
+  addPlacement(module, contents);
   return contents;
 }
 
@@ -113,7 +134,6 @@ torch::jit::Module inspect(Model& model, const Request& request, Reply& reply) {
     auto module =
         torch::jit::load(request.model, c10::Device("cpu"), model.extra_files);
     reply.report = inspection.report;
-    reply.devices = model.tags.devices();
     return module;
   } catch (const std::exception& error) {
     reply.report = inspection.report;
@@ -137,6 +157,15 @@ Model::Model(const Request& request, Reply& reply)
       extra_files[record.name.substr(extra.size())] = "";
     }
   }
+  c10::optional<compat::DtypeReplacement> replacement;
+  if (!request.new_dtype.empty()) {
+    replacement.emplace();
+    for (const std::string& name : request.old_dtypes) {
+      replacement->from.push_back(static_cast<int64_t>(scalarTypeNamed(name)));
+    }
+    replacement->to = static_cast<int64_t>(scalarTypeNamed(request.new_dtype));
+    replacement->on_cpu = !startsWith(request.new_device, "cuda");
+  }
   if (saving || request.task == Request::Task::Inspect) {
     module = inspect(*this, request, reply);
     reply.has_gpu = gpuCount() > 0;
@@ -144,6 +173,8 @@ Model::Model(const Request& request, Reply& reply)
     module = torch::jit::load(request.model, device);
   }
   reply.loaded = true;
+  retargetModel(*this, request);
+  reply.devices = tags.devices();
   reply.contents = contentsOf(module);
 }
 

@@ -27,6 +27,9 @@ std::string signatureOf(const torch::jit::Method& method);
 // The message without C++ stack frames.
 std::string messageOf(const std::exception& error);
 
+// Gives it the request's new device and dtype, if there are any.
+void retargetModel(Model& model, const Request& request);
+
 // The tasks, each in a file of its name.
 void saveModel(Model& model, const Request& request, Reply& reply);
 void runModel(Model& model, const Request& request, Reply& reply);

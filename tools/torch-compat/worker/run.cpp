@@ -67,8 +67,26 @@ std::vector<double> timeCalls(
   return milliseconds;
 }
 
-std::string hintsFor(const Request& request, const std::string& message) {
+std::string hintsFor(
+    const Request& request,
+    const Contents& contents,
+    const std::string& message) {
   std::string hints;
+  for (const std::string& named : contents.named_devices) {
+    if (c10::Device(named).type() != c10::Device(request.device).type() &&
+        (contains(message, "CUDA") || contains(message, "cuda"))) {
+      hints += "\nThe model's code names the device " + named +
+          ". To move it, use convert with --device " + request.device + ".";
+    }
+  }
+  for (const char* dtype : {"float16", "bfloat16"}) {
+    if (contents.weight_bytes.count(dtype) > 0 &&
+        (contains(message, "Half") || contains(message, "BFloat16"))) {
+      hints += std::string("\nThe model has weights in ") + dtype +
+          ". End an input in :" + dtype +
+          " to match them, or use convert with --dtype float32.";
+    }
+  }
   if (request.half && request.device == "cpu" && contains(message, "Half")) {
     hints +=
         "\nThis LibTorch has few half-precision operators for the CPU:"
@@ -125,7 +143,7 @@ void runModel(Model& model, const Request& request, Reply& reply) {
     const std::string message = messageOf(error);
     throw Failure(
         request.method + " failed:\n" + indent(message) + usage +
-        hintsFor(request, message));
+        hintsFor(request, reply.contents, message));
   }
 }
 

@@ -1,5 +1,7 @@
 #include <tools/torch-compat/worker/saved_code.h>
 
+#include <tools/torch-compat/worker/holdings.h>
+
 #include <torch/csrc/jit/ir/ir.h>
 
 #include <algorithm>
@@ -30,13 +32,8 @@ void spellOutNegativeZeros(torch::jit::Block& block) {
 } // namespace
 
 void prepareForPrinter(const torch::jit::Module& module) {
-  const auto object = module._ivalue();
-  for (auto* function : object->compilation_unit()->get_functions()) {
-    if (function->isGraphFunction()) {
-      // A Method reaches the graph in the same way in every release.
-      spellOutNegativeZeros(
-          *torch::jit::Method(object, function).graph()->block());
-    }
+  for (const auto& graph : graphsOf(module)) {
+    spellOutNegativeZeros(*graph->block());
   }
 }
 

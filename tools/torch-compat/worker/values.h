@@ -29,4 +29,7 @@ std::vector<Output> flattenOutputs(const c10::IValue& result);
 // In the order of allDtypes().
 const std::vector<c10::ScalarType>& allScalarTypes();
 
+// The names are those of allDtypes(), and "bfloat16".
+c10::ScalarType scalarTypeNamed(const std::string& name);
+
 } // namespace torch_compat

@@ -75,6 +75,27 @@ class LIBTORCH_COMPAT_API Inspection {
   Inspection* outer_;
 };
 
+// While one lives, code in the archives that its thread loads gets `to` where
+// it names one of `from`. Both are numbers of c10::ScalarType. The archives'
+// tensors are the caller's to convert.
+class LIBTORCH_COMPAT_API DtypeReplacement {
+ public:
+  DtypeReplacement();
+  ~DtypeReplacement();
+  DtypeReplacement(const DtypeReplacement&) = delete;
+  DtypeReplacement& operator=(const DtypeReplacement&) = delete;
+
+  static const DtypeReplacement* current();
+
+  std::vector<int64_t> from;
+  int64_t to = 0;
+  // Whether the model is to run on the CPU, where it needs help with half.
+  bool on_cpu = true;
+
+ private:
+  const DtypeReplacement* outer_;
+};
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -14,6 +14,7 @@ namespace {
 constexpr char kTagStart[] = "\n# libtorch-compat ";
 
 thread_local Inspection* current_inspection = nullptr;
+thread_local const DtypeReplacement* current_replacement = nullptr;
 
 struct Registry {
   std::mutex mutex;
@@ -38,6 +39,18 @@ Inspection::~Inspection() {
 
 Inspection* Inspection::current() {
   return current_inspection;
+}
+
+DtypeReplacement::DtypeReplacement() : outer_(current_replacement) {
+  current_replacement = this;
+}
+
+DtypeReplacement::~DtypeReplacement() {
+  current_replacement = outer_;
+}
+
+const DtypeReplacement* DtypeReplacement::current() {
+  return current_replacement;
 }
 
 constexpr size_t Origin::kTagSize;

@@ -9,6 +9,7 @@
 
 #include <torch/csrc/jit/compat/compat.h>
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -16,6 +17,9 @@
 
 namespace torch {
 namespace jit {
+
+struct Graph;
+
 namespace compat {
 
 class Origin {
@@ -65,6 +69,12 @@ class Origin {
   bool makes_complex = false;
   // Whether one changes the shape of a tensor in place.
   bool reshapes_in_place = false;
+  // Whether the archive holds tensors in half or bfloat16, or casts to them.
+  bool has_low_precision = false;
+  // Whether it has `with torch.autocast`, and then each function's graph as it
+  // was before resolveAutocast.
+  bool has_autocast = false;
+  std::map<std::shared_ptr<Graph>, std::shared_ptr<Graph>> marked_graphs;
 
  private:
   std::string subjects(Finding::Action action) const;

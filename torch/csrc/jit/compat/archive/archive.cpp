@@ -230,14 +230,19 @@ std::string Archive::readCode(const std::string& name) {
   return code;
 }
 
+// What one record says may decide how another is compiled.
 const Declarations& Archive::declarations() {
-  if (!declarations_read_ && needsDeclarations(kRuntime)) {
+  const bool is_needed =
+      needsDeclarations(kRuntime) || kRuntime < origin_->report.newest_exporter;
+  if (!declarations_read_ && is_needed) {
     declarations_read_ = true;
     for (const ZipEntry& record : identity_.records) {
       if (isCode(record.name)) {
         const std::string& code = code_read_ahead_[record.name] =
             read_(record.name);
         collectDeclarations(record.name, code, kRuntime, declarations_);
+        origin_->has_autocast |= endsWith(record.name, "amp/autocast_mode.py");
+        origin_->has_low_precision |= castsToLowPrecision(code);
       }
     }
   }
@@ -309,6 +314,17 @@ std::string Archive::translatePickle(const std::string& name) {
         kSparseTensorSubject,
         "Put together from its indices and values.",
         name);
+  }
+  const bool has_bfloat16 = contains(pickle, "torch\nBFloat16Storage\n");
+  origin_->has_low_precision |=
+      has_bfloat16 || contains(pickle, "torch\nHalfStorage\n");
+  if (has_bfloat16 && kRuntime < origin_->report.oldest_exporter) {
+    origin_->add(
+        {Finding::Action::ChangedMeaning,
+         "weights in bfloat16",
+         "On the CPU, they are multiplied and summed in float32.",
+         name,
+         ""});
   }
   has_tensors_in_parts_ |= found.has_bits || found.has_sparse;
   return runtimeBefore(7) && !declarations().enums.empty()

@@ -196,6 +196,47 @@ void pointAt(Node* node, const SourceRange& loc) {
   }
 }
 
+Value* emitCompiled(
+    const CompiledBackport& compiled,
+    bool inlined,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  Node* const after = call.graph.insertPoint();
+  Node* const before = after->prev();
+  const auto graph = graphOf(*compiled.function);
+  MatchedSchema match;
+  match.inputs = inputs;
+  match.return_types = {graph->outputs().at(0)->type()};
+  Value* result = inlined
+      ? insertGraph(call.graph, *graph, inputs).at(0)
+      : call.graph.insertFunctionCall(compiled.function, match);
+  // Errors are to show the user's line.
+  for (Node* node = before->next(); node != after; node = node->next()) {
+    pointAt(node, call.loc);
+  }
+  return result;
+}
+
+const CompiledBackport& compileHelper(
+    const std::string& name,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  const Backport* function = BackportIndex::get().function(name);
+  if (function == nullptr || function->parameters.size() != inputs.size()) {
+    throw ErrorReport(call.loc)
+        << name << " is no helper with " << inputs.size() << " parameters";
+  }
+  const CompiledBackport* compiled =
+      compileBackport(*function, "", fmap(inputs, [](Value* input) {
+        return unshapedType(input->type());
+      }));
+  if (compiled == nullptr || compiled->function == nullptr) {
+    throw ErrorReport(call.loc)
+        << (compiled ? compiled->refusal : name + " calls itself");
+  }
+  return *compiled;
+}
+
 } // namespace
 
 const CompiledBackport* compileBackport(
@@ -228,20 +269,7 @@ Value* emitBackport(
     const CompiledBackport& compiled,
     const Call& call,
     const std::vector<Value*>& inputs) {
-  Node* const after = call.graph.insertPoint();
-  Node* const before = after->prev();
-  const auto graph = graphOf(*compiled.function);
-  MatchedSchema match;
-  match.inputs = inputs;
-  match.return_types = {graph->outputs().at(0)->type()};
-  Value* result = compiled.inlined
-      ? insertGraph(call.graph, *graph, inputs).at(0)
-      : call.graph.insertFunctionCall(compiled.function, match);
-  // Errors are to show the user's line.
-  for (Node* node = before->next(); node != after; node = node->next()) {
-    pointAt(node, call.loc);
-  }
-  return result;
+  return emitCompiled(compiled, compiled.inlined, call, inputs);
 }
 
 const Backport* resolveOp(Call& call) {
@@ -260,20 +288,14 @@ Value* emitHelper(
     const std::string& name,
     const Call& call,
     const std::vector<Value*>& inputs) {
-  const Backport* function = BackportIndex::get().function(name);
-  if (function == nullptr || function->parameters.size() != inputs.size()) {
-    throw ErrorReport(call.loc)
-        << name << " is no helper with " << inputs.size() << " parameters";
-  }
-  const CompiledBackport* compiled =
-      compileBackport(*function, "", fmap(inputs, [](Value* input) {
-        return unshapedType(input->type());
-      }));
-  if (compiled == nullptr || compiled->function == nullptr) {
-    throw ErrorReport(call.loc)
-        << (compiled ? compiled->refusal : name + " calls itself");
-  }
-  return emitBackport(*compiled, call, inputs);
+  return emitBackport(compileHelper(name, call, inputs), call, inputs);
+}
+
+Value* callHelper(
+    const std::string& name,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  return emitCompiled(compileHelper(name, call, inputs), false, call, inputs);
 }
 
 bool fitsAnnotation(const TypePtr& type, const std::string& annotation) {

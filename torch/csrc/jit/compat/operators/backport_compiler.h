@@ -39,6 +39,12 @@ Value* emitHelper(
     const Call& call,
     const std::vector<Value*>& inputs);
 
+// Never inlines it, which spares the load the copying of a path seldom taken.
+Value* callHelper(
+    const std::string& name,
+    const Call& call,
+    const std::vector<Value*>& inputs);
+
 // If a backport calls OP, puts the operator's name in its place and returns
 // that backport. Otherwise null.
 const Backport* resolveOp(Call& call);

@@ -56,6 +56,11 @@ class Binding {
     return places_[index] == kOmitted;
   }
 
+  // Where in the call an argument is that is not omitted.
+  size_t placeOf(size_t index) const {
+    return places_[index];
+  }
+
   // None counts as the default of an optional argument that has no other.
   IValue defaultValue(size_t index) const;
   AtDefault atDefault(size_t index, const Call& call) const;

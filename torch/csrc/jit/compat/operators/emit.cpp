@@ -1,10 +1,13 @@
 // The operator seam: chooses, for each call in an archive, between the
 // runtime's operator and the rules.
 
+#include <torch/csrc/jit/compat/operators/autocast.h>
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
+#include <torch/csrc/jit/compat/operators/low_precision.h>
 #include <torch/csrc/jit/compat/operators/missing_types.h>
 #include <torch/csrc/jit/compat/operators/module_index.h>
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
+#include <torch/csrc/jit/compat/operators/replaced_dtypes.h>
 #include <torch/csrc/jit/compat/operators/rules.h>
 #include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
@@ -231,6 +234,63 @@ class Chooser {
   const Backport* caller_;
 };
 
+// `stock` hands the call to the runtime.
+Value* emitChosen(
+    Origin& origin,
+    const Backport* caller,
+    const Call& call,
+    const std::function<Value*()>& stock) {
+  const Chooser chooser(origin, caller);
+  if (!origin.isBackport()) {
+    chooser.warnOfAmbiguity(call);
+  }
+  if (const auto plan = chooser.correction(call)) {
+    return chooser.carryOut(*plan, call);
+  }
+  // The runtime's implicit conversions can make a newer overload pass for an
+  // older one, so they come last unless the archive is the runtime's own.
+  if (chooser.mayBeFromNewerRelease()) {
+    if (isNative(call)) {
+      return stock();
+    }
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+  }
+  try {
+    Value* result = stock();
+    if (chooser.mayBeFromNewerRelease() && !isExportersResult(result, call)) {
+      throw ErrorReport(call.loc)
+          << "Only an overload with another result fits.";
+    }
+    return result;
+  } catch (const ErrorReport&) {
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+    const Plan refusal = chooser.refusal(call);
+    if (refusal.emit) {
+      return chooser.carryOut(refusal, call);
+    }
+    if (origin.keepsGoing()) {
+      // Most operators give a tensor. No raise: it would cut off what follows.
+      return call.graph
+          .insertNode(call.graph.createUninitialized(TensorType::get()))
+          ->output();
+    }
+    // Stock's words come first, for those who search for them. From 1.12 on, an
+    // ErrorReport does not show the exporter's source by itself.
+    const std::string place = exporterPlace(call.loc);
+    throw ErrorReport(call.loc)
+        << (getAllOperatorsFor(Symbol::fromQualString(call.op)).empty()
+                ? "Unknown builtin op: " + call.op
+                : "Arguments for call are not valid")
+        << ".\n"
+        << kMessagePrefix << refusal.detail << "\nThe call is"
+        << (place.empty() ? "" : " at " + place);
+  }
+}
+
 Value* emitCall(
     const SourceRange& loc,
     Graph& graph,
@@ -271,58 +331,22 @@ Value* emitCall(
   }
   origin->makes_complex |= makesComplex(call.op);
   origin->reshapes_in_place |= reshapesInPlace(call.op);
-  const bool guarded = guardTypes(*origin, call);
+  bool guarded = guardTypes(*origin, call);
+  guarded |= replaceDtypes(*origin, call);
+  guarded |= markForAutocast(*origin, call);
   const auto stock = [&] {
     return guarded ? call.emitStock()
                    : stock_emit(loc, graph, name, args, kwargs, self);
   };
-  const Chooser chooser(*origin, caller);
-  if (!origin->isBackport()) {
-    chooser.warnOfAmbiguity(call);
-  }
-  if (const auto plan = chooser.correction(call)) {
-    return chooser.carryOut(*plan, call);
-  }
-  // The runtime's implicit conversions can make a newer overload pass for an
-  // older one, so they come last unless the archive is the runtime's own.
-  if (chooser.mayBeFromNewerRelease()) {
-    if (isNative(call)) {
-      return stock();
-    }
-    if (const auto plan = chooser.replacement(call)) {
-      return chooser.carryOut(*plan, call);
-    }
-  }
-  try {
-    Value* result = stock();
-    if (chooser.mayBeFromNewerRelease() && !isExportersResult(result, call)) {
-      throw ErrorReport(loc) << "Only an overload with another result fits.";
-    }
+  const auto emit_widened = [&](const Call& widened) {
+    return emitChosen(
+        *origin, caller, widened, [&] { return widened.emitStock(); });
+  };
+  if (Value* result = emitInFloat32(*origin, call, emit_widened)) {
     return result;
-  } catch (const ErrorReport&) {
-    if (const auto plan = chooser.replacement(call)) {
-      return chooser.carryOut(*plan, call);
-    }
-    const Plan refusal = chooser.refusal(call);
-    if (refusal.emit) {
-      return chooser.carryOut(refusal, call);
-    }
-    if (origin->keepsGoing()) {
-      // Most operators give a tensor. No raise: it would cut off what follows.
-      return graph.insertNode(graph.createUninitialized(TensorType::get()))
-          ->output();
-    }
-    // Stock's words come first, for those who search for them. From 1.12 on, an
-    // ErrorReport does not show the exporter's source by itself.
-    const std::string place = exporterPlace(loc);
-    throw ErrorReport(loc) << (getAllOperatorsFor(name).empty()
-                                   ? "Unknown builtin op: " + call.op
-                                   : "Arguments for call are not valid")
-                           << ".\n"
-                           << kMessagePrefix << refusal.detail
-                           << "\nThe call is"
-                           << (place.empty() ? "" : " at " + place);
   }
+  return markAnswerForAutocast(
+      *origin, call, emitChosen(*origin, caller, call, stock));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // Keeps code that may be newer than the runtime from the graph passes that
 // would get it wrong. The runtime's own archives are optimised as ever.
 
+#include <torch/csrc/jit/compat/operators/autocast.h>
 #include <torch/csrc/jit/compat/optimiser/guards.h>
 #include <torch/csrc/jit/compat/optimiser/no_grad.h>
 #include <torch/csrc/jit/compat/seams.h>
@@ -37,9 +38,12 @@ const Node* firstNewerNode(const Block& block) {
 
 // The compiler calls this once on each function, before any optimisation.
 void normalizeAndGuard(const GraphPointer& graph) {
-  stock_normalize(graph);
   const Node* node = firstNewerNode(*graph->block());
   const auto origin = node != nullptr ? originOf(node->sourceRange()) : nullptr;
+  if (origin) {
+    resolveAutocast(graph, *origin);
+  }
+  stock_normalize(graph);
   // A backport that is inlined is guarded as a part of its caller.
   if (origin && !origin->isBackport()) {
     if (runtimeBefore(7)) {

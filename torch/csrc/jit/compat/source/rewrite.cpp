@@ -269,6 +269,35 @@ bool writesInPlace(const std::string& source) {
   return false;
 }
 
+bool castsToLowPrecision(const std::string& source) {
+  if (contains(source, ".autocast.__new__(") &&
+      (contains(source, "\"cpu\"") || contains(source, ".cpu.amp."))) {
+    return true;
+  }
+  if (!contains(source, "torch.to(") && !contains(source, "dtype=")) {
+    return false;
+  }
+  for (Statement statement(source); statement.next();) {
+    std::vector<size_t> casts; // The open parentheses of calls of `to`.
+    for (size_t i = 2; i < statement.tokens().size(); ++i) {
+      const uint32_t depth = statement.tokens()[i].depth;
+      if (!casts.empty() && depth <= statement.tokens()[casts.back()].depth) {
+        casts.pop_back();
+      }
+      if (statement.is(i - 1, "torch.to")) {
+        casts.push_back(i);
+      }
+      const bool is_dtype = statement.is(i - 2, "dtype") ||
+          (!casts.empty() &&
+           depth == statement.tokens()[casts.back()].depth + 1);
+      if (is_dtype && (statement.is(i, "5") || statement.is(i, "15"))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 bool needsDeclarations(Release runtime) {
   return runtime < kHooksSince;
 }

@@ -45,6 +45,10 @@ std::string storedName(std::string record_name);
 // Whether it calls an operator such as `torch.add_`, or one with `out=`.
 bool writesInPlace(const std::string& source);
 
+// Whether it names half or bfloat16 as a dtype, or has an autocast region for
+// the CPU.
+bool castsToLowPrecision(const std::string& source);
+
 bool needsDeclarations(Release runtime);
 
 // Adds those of one record, such as "code/__torch__/net.py". Throws LimitError.

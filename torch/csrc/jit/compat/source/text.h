@@ -18,6 +18,12 @@ inline bool endsWith(const std::string& text, const std::string& suffix) {
       text.compare(text.size() - suffix.size(), suffix.size(), suffix) == 0;
 }
 
+// Whether it is one of `words`, which spaces separate.
+inline bool hasWord(const char* words, const std::string& word) {
+  return (std::string(" ") + words + " ").find(" " + word + " ") !=
+      std::string::npos;
+}
+
 inline bool contains(const std::string& text, const char* part) {
   return text.find(part) != std::string::npos;
 }

@@ -1,0 +1,49 @@
+"""Runs the backports on the stand-in GPU, and holds their costs against gpu_budget.tsv."""
+
+from __future__ import annotations
+
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+from running import NEWEST, Results, run
+
+HERE = Path(__file__).resolve().parent
+# The operations and the reads by the host that a call may take if the table has no row for it.
+USUAL = (40, 0)
+
+
+def on_stand_in(lowered: Path) -> Results:
+    with tempfile.TemporaryDirectory() as scratch:
+        run(NEWEST, HERE / "stand_in_run.py", lowered, Path(scratch, "results.json"))
+        results: Results = json.loads(Path(scratch, "results.json").read_text())
+    return results
+
+
+def failures(results: Results) -> list[str]:
+    if not any(result["verdict"] == "match" for result in results.values()):
+        return ["no case ran"]
+    return [
+        f"{name} on the stand-in GPU: {result['detail']}"
+        for name, result in results.items()
+        if result["verdict"] not in ("match", "skipped")
+    ]
+
+
+def over_budget(results: Results) -> list[str]:
+    """A row is for an OpInfo entry, or for one written case."""
+    with (HERE / "gpu_budget.tsv").open(newline="") as file:
+        _, *rows = csv.reader(file, csv.excel_tab)
+    budgets = {name: (int(operations), int(reads)) for name, operations, reads in rows}
+    problems = []
+    for name, result in results.items():
+        # A written case may call any number of operators.
+        usual = None if name.startswith("written.") else USUAL
+        budget = budgets.get(name) or budgets.get(name.partition("/")[0], usual)
+        if result["verdict"] != "match" or budget is None:
+            continue
+        cost = (result["operations"], result["reads"])
+        if cost[0] > budget[0] or cost[1] > budget[1]:
+            problems.append(f"{name}: {cost} operations and reads, for a budget of {budget}")
+    return problems
