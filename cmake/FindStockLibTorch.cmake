@@ -46,6 +46,13 @@ function(libtorch_locate)
       foreach(lib lib "lib/${CMAKE_LIBRARY_ARCHITECTURE}")
         if(EXISTS "${root}/${lib}/libtorch.so")
           get_filename_component(root "${root}" REALPATH)
+          # From 2.1 on, conda-forge's Python package only links to the prefix.
+          if(IS_SYMLINK "${root}/${lib}/libtorch_cpu.so" AND
+             root MATCHES "^(.*)/lib/python3[^/]*/site-packages/torch$")
+            if(EXISTS "${CMAKE_MATCH_1}/include/torch/script.h")
+              set(root "${CMAKE_MATCH_1}")
+            endif()
+          endif()
           set(LIBTORCH_ROOT "${root}" PARENT_SCOPE)
           set(LIBTORCH_LIB_DIR "${root}/${lib}" PARENT_SCOPE)
           return()
@@ -127,13 +134,13 @@ libtorch_locate()
 libtorch_read_version()
 if(LIBTORCH_RELEASE VERSION_LESS 1.6)
   message(FATAL_ERROR
-    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in needs 1.6 to 1.13. "
-    "Move to 1.6 or later, or export the model again with ${LIBTORCH_RELEASE}.")
-elseif(LIBTORCH_RELEASE VERSION_GREATER 1.13)
+    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in needs 1.6 or later. "
+    "Move to such a release, or export the model again with ${LIBTORCH_RELEASE}.")
+elseif(LIBTORCH_RELEASE VERSION_GREATER 2.16)
   message(FATAL_ERROR
-    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in is for 1.6 to 1.13. "
-    "Point CMAKE_PREFIX_PATH at the old LibTorch that refuses your model. The "
-    "fix for backward hooks needs no build: run tools/apply-patches.")
+    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in is for 1.6 to 2.16. "
+    "Point CMAKE_PREFIX_PATH at the older LibTorch that refuses your model, or "
+    "update libtorch-compat.")
 endif()
 if(NOT EXISTS "${LIBTORCH_ROOT}/include/torch/script.h")
   message(FATAL_ERROR
@@ -155,6 +162,11 @@ find_package(Threads REQUIRED)
 add_library(LibTorch::Headers INTERFACE IMPORTED GLOBAL)
 target_include_directories(LibTorch::Headers INTERFACE
   "${LIBTORCH_ROOT}/include" "${LIBTORCH_ROOT}/include/torch/csrc/api/include")
+if(LIBTORCH_RELEASE VERSION_GREATER_EQUAL 2.12)
+  target_compile_features(LibTorch::Headers INTERFACE cxx_std_20)
+elseif(LIBTORCH_RELEASE VERSION_GREATER_EQUAL 2.0)
+  target_compile_features(LibTorch::Headers INTERFACE cxx_std_17)
+endif()
 target_compile_definitions(LibTorch::Headers INTERFACE
   _GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})
 

@@ -14,7 +14,7 @@ from typing import Any, Callable
 
 import numpy
 from compare import value_difference
-from running import run
+from running import release_order, run
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["COMPAT_BUILD_DIR"])
@@ -22,6 +22,7 @@ COMMAND = BUILD / "bin/torch-compat"
 BUILT = BUILD / "test/cli"
 CUSTOM_OP = BUILT / "libcli_custom_op.so"
 RUNTIME = os.environ["COMPAT_RUNTIME"]
+ROUNDS_DOWN = release_order(RUNTIME) >= (1, 13)  # In `//`.
 
 
 def cli(

@@ -89,6 +89,21 @@ class FloorDivide(nn.Module):
         return x.angle(), x.argmax(), x.long() >> 1
 
 
+class Resizer(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.interpolate(x, scale_factor=2.0)
+
+
+class Widening(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.bmm(x, x, torch.float32)
+
+
+class Grouped(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.scaled_dot_product_attention(x, x, x, enable_gqa=True)
+
+
 class RareBranches(nn.Module):
     def forward(self, x: Tensor, branch: int = 0) -> Tensor:
         if branch == 1:
@@ -201,7 +216,17 @@ def export_low_precision(folder: Path) -> None:
 
 def export_newest(folder: Path) -> None:
     torch.library.define("demo::twice", "(Tensor x) -> Tensor")
-    for module in (Echo, FloorDivide, RareBranches, CustomOp, Forgetful, Placed):
+    for module in (
+        Echo,
+        FloorDivide,
+        RareBranches,
+        CustomOp,
+        Forgetful,
+        Placed,
+        Resizer,
+        Widening,
+        Grouped,
+    ):
         torch.jit.script(module().eval()).save(folder / f"{module.__name__}.pt")
 
     classifier = Classifier().eval()

@@ -7,6 +7,7 @@ import pytest
 from cli_support import (
     CUSTOM_OP,
     HERE,
+    ROUNDS_DOWN,
     RUNTIME,
     check_json,
     cli,
@@ -14,6 +15,7 @@ from cli_support import (
     records,
     write_archive,
 )
+from running import before
 
 
 def obstacles(report):
@@ -35,6 +37,7 @@ def test_archive_of_the_runtime_itself(models):
     assert "Use the model as it is" in cli("check", models / "Own.pt", *stated).stdout
 
 
+@before("2.0")
 @pytest.mark.parametrize("setting", ["", "off", "log"])
 def test_newer_archive(models, setting):
     report = check_json(models / "Classifier.pt", env={"LIBTORCH_COMPAT": setting})
@@ -47,6 +50,7 @@ def test_newer_archive(models, setting):
     assert obstacles(report)["aten::scaled_dot_product_attention"]["action"] == "backported"
 
 
+@before("2.0")
 def test_text_ends_with_the_next_step(models):
     text = cli("check", models / "Classifier.pt").stdout
     assert "loads with the drop-in" in text
@@ -56,6 +60,7 @@ def test_text_ends_with_the_next_step(models):
     assert f"torch-compat convert {models}/Classifier.pt -o" in steps
 
 
+@before("2.0")
 def test_every_obstacle_at_once(models):
     found = obstacles(check_json(models / "RareBranches.pt"))
     assert found["aten::scaled_dot_product_attention"]["action"] == "backported"
@@ -67,6 +72,7 @@ def test_every_obstacle_at_once(models):
         assert place["archive"].startswith("code/")
 
 
+@before("2.1")
 def test_changed_meaning_is_not_fine_on_stock(models):
     report = check_json(models / "FloorDivide.pt")
     changed = {
@@ -76,8 +82,23 @@ def test_changed_meaning_is_not_fine_on_stock(models):
     }
     assert report["verdict"] == "with_drop_in"
     assert "aten::__rshift__" in changed
-    # 1.13 is the first release that rounds down.
-    assert ("aten::floor_divide" in changed) == (RUNTIME != "1.13")
+    assert ("aten::floor_divide" in changed) == (not ROUNDS_DOWN)
+
+
+def test_calls_bound_the_exporter(models):
+    exporter = check_json(models / "Resizer.pt")["exporter"]
+    assert (exporter["oldest"], exporter["newest"]) == ("2.12", None)
+    assert "aten::_upsample_lanczos2d_aa" in exporter["evidence"][-1]
+    assert check_json(models / "Widening.pt")["exporter"]["oldest"] == "2.8"
+    assert check_json(models / "Grouped.pt")["exporter"]["oldest"] == "2.5"
+    assert check_json(models / "Classifier.pt")["exporter"]["oldest"] == "2.1"
+
+
+@before("2.12")
+def test_a_scripted_interpolation(models, tmp_path):
+    model, out = models / "Resizer.pt", tmp_path / "out.pt"
+    assert check_json(model)["verdict"] == "with_drop_in"
+    assert "the outputs match" in cli("convert", model, "-o", out, "--input", "1x1x3x3").stdout
 
 
 def test_operator_from_a_library(models):

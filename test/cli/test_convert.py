@@ -23,6 +23,7 @@ from cli_support import (
     snapshot,
     write_archive,
 )
+from running import before
 
 STOCK = {"LIBTORCH_COMPAT": "off"}
 
@@ -77,6 +78,7 @@ def test_other_results_are_refused(models, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@before("2.3")
 def test_what_raises_is_pointed_out(models, tmp_path):
     out = tmp_path / "out.pt"
     assert "_weight_int8pack_mm" in cli("convert", models / "RareBranches.pt", "-o", out).stderr

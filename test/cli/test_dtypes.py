@@ -4,6 +4,7 @@ import numpy
 import pytest
 from cli_support import check_json, cli, outputs_in, records
 from compare import value_difference
+from running import before
 
 STOCK = {"LIBTORCH_COMPAT": "off"}
 
@@ -57,6 +58,10 @@ def test_check_names_the_dtype_and_the_option(models):
     text = cli("check", models / "Decoder.pt").stdout
     assert "Weights:  bfloat16 (176 bytes)" in text
     assert "--dtype float" in text
+
+
+@before("2.1")
+def test_weights_in_bfloat16_need_the_drop_in(models):
     assert check_json(models / "Decoder.pt")["verdict"] == "with_drop_in"
 
 

@@ -1,9 +1,7 @@
 """--exporter, on an archive that 1.12 or 1.13 may have written: `//` changed between them."""
 
 import pytest
-from cli_support import RUNTIME, check_json, cli, records, write_archive
-
-ROUNDS_DOWN = RUNTIME == "1.13"
+from cli_support import ROUNDS_DOWN, check_json, cli, records, write_archive
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import pytest
 from cli_support import (
     BUILD,
     COMMAND,
+    RUNTIME,
     cli,
     environment,
     fault,
@@ -19,6 +20,9 @@ from cli_support import (
 
 DROP_IN = BUILD / "lib/libtorch.so"
 
+# It has its libraries in the prefix.
+OTHER = "torch-2.10" if RUNTIME == "2.14" else "torch-2.14"
+
 
 def replace(path, data):
     path.unlink()
@@ -28,7 +32,7 @@ def replace(path, data):
 def upgrade_cpu_library(libtorch):
     path = libtorch.lib / "libtorch_cpu.so"
     path.unlink()
-    path.symlink_to(environment("torch-2.14") / "lib/libtorch_cpu.so")
+    path.symlink_to(environment(OTHER) / "lib/libtorch_cpu.so")
 
 
 def test_round_trip_gives_back_the_same_file(libtorch):
@@ -183,7 +187,7 @@ def test_link_into_another_installation_is_not_followed(libtorch, tmp_path):
 
 def test_upgrade_is_not_undone(libtorch):
     cli("install", libtorch.root)
-    newer = (environment("torch-2.14") / "lib/libtorch.so").read_bytes()
+    newer = (environment(OTHER) / "lib/libtorch.so").read_bytes()
     replace(libtorch.library, newer)
     upgrade_cpu_library(libtorch)
     before = snapshot(libtorch.lib)
@@ -252,3 +256,14 @@ def test_command_without_its_lib_folder(libtorch, tmp_path):
     lone = shutil.copy(COMMAND, tmp_path)
     assert "lib folder" in cli("install", libtorch.root, command=lone, status=1).stderr
     assert snapshot(libtorch.lib) == libtorch.pristine
+
+
+def test_conda_keeps_the_file_in_the_prefix(libtorch):
+    package = libtorch.lib / "python3.12/site-packages/torch"
+    (package / "lib").mkdir(parents=True)
+    for name in ("libtorch.so", "libtorch_cpu.so"):
+        (package / "lib" / name).symlink_to(f"../../../../{name}")
+    cli("install", package)
+    assert libtorch.is_active() and (package / "lib/libtorch.so").is_symlink()
+    cli("uninstall", package)
+    assert libtorch.library.read_bytes() == libtorch.original

@@ -7,6 +7,7 @@ import numpy
 import pytest
 from cli_support import COMMAND, CUSTOM_OP, assert_close, cli, outputs_in
 from compare import value_difference
+from running import before
 
 
 @pytest.fixture
@@ -30,9 +31,10 @@ def test_matches_the_exporter(models, tmp_path, method):
     assert not value_difference(expected.flat[0], float(values.split(",")[0]), noise=1e-4)
 
 
+@before("2.12")
 def test_switched_off_it_is_the_stock_runtime(models):
-    arguments = ["run", models / "Classifier.pt", "--input", "1x3x8x8"]
-    assert "float32 [1, 3]" in cli(*arguments).stdout
+    arguments = ["run", models / "Resizer.pt", "--input", "1x1x3x3"]
+    assert "float32 [1, 1, 6, 6]" in cli(*arguments).stdout
     assert "torch-compat: " in cli(*arguments, env={"LIBTORCH_COMPAT": "off"}, status=1).stderr
 
 

@@ -11,6 +11,8 @@ from exports import reexported
 from running import Results, Runtime, release_order, wrong_or_crashed
 
 AMBIGUOUS = "The older meaning stays."
+# Cases of rounding, and of kernels that the runtime has only for a GPU.
+NEEDS_EXPORTER = re.compile(r"float16/|layer_norm/|^written.(low_precision|gpu_only)/")
 # Where an old release gives garbage, which the drop-in mends in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(
@@ -25,10 +27,35 @@ NO_VALID_RESULT = re.compile(
             r"isin\(.*\[:, 0\]",  # Strides are ignored.
             r"svd\(matrix, True, False",  # The zeros have other shapes than documented.
             r"histc\(nans",  # NaN is cast to an index.
+            r"scaled_dot_product_attention\(image, image, image, image > 1",  # NaN for no keys.
+            r"matrix_exp\(torch.stack\(\[nans",  # Nothing is written for NaN.
+            r"^addr/float32/traced/5$",  # A factor of zero hides NaN.
+            r"^linspace/int64",  # The step is rounded in a part of the range.
+            r"^unique_consecutive/.*/258$",  # No slices give a vector.
+            r"^unique/b?float16",  # The order is a hash table's.
             r"^linalg.lstsq/",  # The default driver starts from uninitialised pivots.
         ]
     )
 )
+
+
+def replay_settled(runtime: Runtime, cases: Path) -> Results:
+    """From 2.1 on, an archive may be the runtime's own, and then keeps its meanings and rounding.
+
+    Such a case is replayed with a later exporter stated, provided that it has warned of a meaning.
+    """
+    results = runtime.replay(cases)
+    if release_order(runtime.release) < (2, 1):
+        return results
+    unsettled = [
+        name
+        for name, result in results.items()
+        if result["verdict"] != "match"
+        and (
+            NEEDS_EXPORTER.search(name) or any(AMBIGUOUS in line for line in result.get("log", ()))
+        )
+    ]
+    return {**results, **runtime.replay(cases, names=unsettled, LIBTORCH_COMPAT_EXPORTER="2.16")}
 
 
 def broken_backports(results: Results) -> list[str]:

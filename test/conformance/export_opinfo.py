@@ -19,6 +19,7 @@ from compare import TOLERANCE, difference, largest_finite, values_of
 from left_out import (
     COARSE_GRADIENTS,
     LEFT_OUT,
+    NEEDS_CONTIGUOUS,
     NO_EXACT_RESULT,
     OPEN_AT_ZEROS,
     TIED_AT_ZEROS,
@@ -169,6 +170,8 @@ def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
     if name in LEFT_OUT and not (
         name in UNIQUE_BUT_FOR_SIGNS and form.has_gradients and form.build == "traced"
     ):
+        return False
+    if name in NEEDS_CONTIGUOUS and form.name.endswith(("strided", "channels_last")):
         return False
     if name in NO_EXACT_RESULT and short_name(dtype) in LOW_PRECISION:
         return False

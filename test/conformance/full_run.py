@@ -20,7 +20,7 @@ from recording import read_all
 from running import Results, Runtime, release_order, runtime_from_argument, wrong_or_crashed
 
 # The runtimes of the page, each with the least share of gradient cases that match, in per cent.
-GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97}
+GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97, "2.0": 99, "2.1": 99, "2.7": 99}
 JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or os.cpu_count() or 1)
 PAGE = HERE.parents[1] / "docs/operators.md"
 REACHED: set[str] = set()
@@ -77,7 +77,7 @@ def replay_only(runtimes: list[Runtime], pattern: str) -> list[str]:
 
 def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
     say(f"{runtime.release}: replaying all samples")
-    results = runtime.replay(cases)
+    results = checks.replay_settled(runtime, cases)
     kept = FOLDER / f"results-{runtime.release}.json"
     kept.write_text(json.dumps(results, indent=0))
     say(f"{runtime.release}: each verdict is in {kept}")

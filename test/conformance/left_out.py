@@ -45,5 +45,8 @@ OPEN_AT_ZEROS = {
 # The gradient is the exponential of a difference, so at 10,000 it keeps three digits in float32.
 COARSE_GRADIENTS = ("logcumsumexp/float32/",)
 
+# The exporter's kernel takes its inputs for contiguous, and gives garbage otherwise.
+NEEDS_CONTIGUOUS = {"torch.ops.aten._scaled_dot_product_flash_attention_for_cpu"}
+
 # In half or bfloat16 the call names the dtype, so the same call in float64 is no more exact.
 NO_EXACT_RESULT = {"logspace", "logspace.tensor_overload"}

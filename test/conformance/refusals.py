@@ -3,7 +3,8 @@
 A row has an OpInfo entry or a written case, the kinds of its cases, the runtimes and the start of
 the message. Any other refusal is a fault: something that used to work, or an error of our own.
 Only the stock runtime's lack of a kernel for half or bfloat16 needs no row, where nothing in the
-archive announces that dtype.
+archive announces that dtype. A runtime that has had no full run may refuse what another of its
+series does.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from typing import Iterable, NamedTuple
 from running import Results, release_order
 
 TABLE = Path(__file__).with_name("refusals.tsv")
+FULLY_RUN = ("1.6", "1.7", "1.8", "1.10", "1.13", "2.0", "2.1", "2.7")
 HEADER = ["Entry", "Kinds", "Runtimes", "Message, with N for each number"]
 
 
@@ -82,10 +84,15 @@ def accept(by_runtime: dict[str, Results], table: Path = TABLE) -> None:
 
 def unexpected(runtime: str, results: Results, table: Path = TABLE) -> list[str]:
     expected = read_expected(table)
+    in_series = {(each.entry, each.kind) for each in expected if each.runtime[0] == runtime[0]}
+
+    def is_expected(refusal: Refusal) -> bool:
+        return refusal in expected if runtime in FULLY_RUN else refusal[:2] in in_series
+
     return [
         f"{name}: refused, which {table.name} does not expect: {results[name]['detail']}"
         for name, refusal in refusals_in(runtime, results).items()
-        if refusal not in expected
+        if not is_expected(refusal)
     ]
 
 

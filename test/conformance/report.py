@@ -36,6 +36,10 @@ Where the exporter's gradient is not finite, any value passes.
   [`refusals.tsv`](../test/conformance/refusals.tsv) lists each, and any other fails the run.
 - **Wrong:** any other result.
 - **Crashed:** the process died or hung, or failed an internal assert.
+
+From 2.1 on, an archive may be the runtime's own for all that it shows, and so keeps the runtime's
+meanings and rounding. There, a case that warns of a changed meaning counts with the result that it
+gives once a later exporter is stated. So does one in half or bfloat16, or of a layer norm.
 """
 
 LOW_PRECISION = """\
@@ -47,8 +51,8 @@ that names its dtype. Archives that name the dtype, as those with such weights o
 """
 
 UNANNOUNCED = """\
-Archives in which only the inputs have it. Most of these refusals are the runtime's own, for lack of a
-kernel on the CPU, and `refusals.tsv` leaves those out:
+Archives in which only the inputs have it. Most of these refusals are the runtime's own, for lack of
+a kernel on the CPU, and `refusals.tsv` leaves those out:
 """
 
 CHANGED = """\
@@ -56,8 +60,8 @@ CHANGED = """\
 
 An older runtime gives another result for some calls of these, with no error. The newer meaning
 applies where the archive is known to come from that release or a later one. Where it cannot tell,
-the runtime's meaning stays, and a call for which the two differ warns.
-`LIBTORCH_COMPAT_EXPORTER=1.13` settles it.
+a call for which the two differ warns, and `LIBTORCH_COMPAT_EXPORTER=1.13` settles it. Until then
+the runtime's meaning stays, unless the archive is from 2.1 on and cannot be the runtime's own.
 """
 
 LIMITS = """\
@@ -75,8 +79,7 @@ PyTorch leaves these open, and a runtime may give another valid result:
   backport of an `_ex` factorisation raises then, rather than reporting it in `info`.
 - Rounding.
 
-Where those releases disagree on a value, the backport refuses (`arange`), or follows the newest and
-warns (`ldexp`).
+Those releases also disagree on an int64 `arange` with fractional bounds, which is refused.
 """
 
 

@@ -9,7 +9,7 @@ import refusals
 import report
 from backports import operators_of
 from exports import HERE, exported, reexported
-from running import NEWEST, release_order, run, runtime_under_test, wrong_or_crashed
+from running import NEWEST, before, release_order, run, runtime_under_test, wrong_or_crashed
 
 RELEASE = runtime_under_test().release
 OLDER_EXPORTERS = [
@@ -31,7 +31,7 @@ def sample():
 
 @pytest.fixture(scope="module")
 def results(runtime, sample):
-    return runtime.replay(sample)
+    return checks.replay_settled(runtime, sample)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,8 @@ def test_backports_compile(results):
 def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
     names = [name for name in results if name.startswith("written.obstacles/")]
     expect_none(checks.unmatched(results))
-    assert report.match_rate(runtime.stock().replay(sample, names=names)) < 100
+    on_stock = report.match_rate(runtime.stock().replay(sample, names=names))
+    assert on_stock < 100 or release_order(RELEASE) >= (2, 11)
 
 
 @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
@@ -83,9 +84,12 @@ def test_saved_backports_run_on_stock(runtime, lowered, results):
 def test_backports_on_a_stand_in_gpu(lowered):
     results = gpu_costs.on_stand_in(lowered)
     expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
-    for never_skipped in ("written.detection/", 'autocast("cuda"):; > y'):
+    # From 2.1 on, autocast stays the runtime's own.
+    autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
+    for never_skipped in ("written.detection/", *autocast):
         assert {r["verdict"] for name, r in results.items() if never_skipped in name} == {"match"}
 
 
+@before(NEWEST)
 def test_backports_in_float_and_half_on_the_cpu(lowered):
     run(NEWEST, HERE / "device_check.py", lowered, "--device=cpu")

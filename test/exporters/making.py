@@ -10,6 +10,9 @@ from example import LEARNING_RATE, NEEDS_AUTOGRAD, Call, Example
 from recording import Case, Program, write_recording
 from tensors import flatten, leaves, map_leaves, pack
 
+# From 2.16 on, these have no public names.
+from torch.jit import _freeze, _fuser, _script, _serialization, _trace
+
 SEEDS = range(16)
 
 
@@ -19,17 +22,17 @@ def save(example: Example, form: str, path: Path) -> None:
         return
     if form == "traced":
         arguments = example.runs[0][0].arguments
-        module = torch.jit.trace(example.model, arguments, check_trace=False, strict=False)
+        module = _trace.trace(example.model, arguments, check_trace=False, strict=False)
     else:
-        module = torch.jit.script(example.model)
+        module = _script.script(example.model)
     if form == "frozen":
-        module = torch.jit.freeze(module)
-    torch.jit.save(module, str(path), _extra_files=example.extra_files)
+        module = _freeze.freeze(module)
+    _serialization.save(module, str(path), _extra_files=example.extra_files)
 
 
 def replay(archive: Path, example: Example, runs: List[List[Call]]) -> List[List[Any]]:
     """The result of each call, made as replay_model.cpp makes it."""
-    module = torch.jit.load(str(archive))
+    module = _serialization.load(str(archive))
     rate = float(example.extra_files.get(LEARNING_RATE, 0))
     optimizer = torch.optim.SGD(module.train().parameters(), rate) if rate else None
 
@@ -42,7 +45,7 @@ def replay(archive: Path, example: Example, runs: List[List[Call]]) -> List[List
         return result
 
     autograd = bool(rate) or NEEDS_AUTOGRAD in example.extra_files
-    with torch.jit.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
+    with _fuser.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
         return [[make(call) for call in run] for run in runs]
 
 

@@ -31,7 +31,7 @@ launch() {
     fi
     shift
   done
-  ((${#chosen[@]})) || chosen=(1.6 1.8 1.10 1.13)
+  ((${#chosen[@]})) || chosen=(1.6 1.8 1.10 1.13 2.0 2.1 2.7)
   [[ ${options[*]:-} != *--lower=* ]] || chosen=("${chosen[0]}")
 
   for runtime in "${chosen[@]}"; do

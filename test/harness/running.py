@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Dict, Iterable
+from typing import Any, Callable, Dict, Iterable
 
 from cache import HARNESS
 
@@ -83,6 +83,12 @@ def runtime_under_test() -> Runtime:
     """That of the build tree from which ctest started this suite."""
     dropin = Path(os.environ["COMPAT_BUILD_DIR"], "lib/libtorch.so")
     return Runtime(os.environ["COMPAT_RUNTIME"], dropin)
+
+
+def before(release: str) -> Callable[[Any], Any]:
+    """A decorator that leaves a test out on this runtime and the later ones."""
+    applies = release_order(os.environ["COMPAT_RUNTIME"]) < release_order(release)
+    return lambda test: test if applies else None
 
 
 def runtime_from_argument(text: str) -> Runtime:

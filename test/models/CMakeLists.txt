@@ -1,17 +1,15 @@
 add_executable(replay_model replay_model.cpp)
 target_link_libraries(replay_model PRIVATE compat_harness LibTorch::Stock ${CMAKE_DL_LIBS})
 
-get_filename_component(torchvision "${LIBTORCH_ROOT}/../torchvision/_C.so" ABSOLUTE)
-if(NOT EXISTS "${torchvision}")
-  set(torchvision "")
-endif()
+file(GLOB torchvision "${LIBTORCH_ROOT}/../torchvision/_C.so"
+  "${LIBTORCH_ROOT}/lib/python3.??/site-packages/torchvision/_C.so")
 set(COMPAT_TORCHVISION_LIBRARY "${torchvision}" CACHE FILEPATH
   "torchvision's operator library for this LibTorch, to test detectors with it too")
 
 add_executable(model_test model_test.cpp cases.cpp process.cpp)
 target_include_directories(model_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(model_test SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(model_test PRIVATE GTest::gtest)
+target_link_libraries(model_test PRIVATE GTest::gtest libtorch_compat_format)
 add_dependencies(model_test replay_model swapped_libtorch)
 # Linking again lists the tests again.
 set_target_properties(model_test PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/cases.txt")

@@ -1,30 +1,33 @@
 #include <test/models/cases.h>
 
+#include <torch/csrc/jit/compat/format/release.h>
+
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
 
 namespace suite {
-namespace {
 
-// Every runtime is a 1.x.
-int minorOf(const std::string& release) {
-  return std::stoi(release.substr(2));
-}
-
-} // namespace
+namespace compat = torch::jit::compat;
 
 bool Case::is(const std::string& tag) const {
   return tags.count(tag) != 0;
 }
 
 bool Case::isOn(const std::string& tag, const std::string& release) const {
+  compat::Release asked{};
+  compat::parseRelease(release, asked);
   std::istringstream ranges(is(tag) ? tags.at(tag) : "");
   for (std::string range; std::getline(ranges, range, ',');) {
+    compat::Release first{};
+    compat::Release last = compat::kFutureRelease;
     // Without a dash, npos + 1 is zero and both ends are the same.
-    const auto last = range.substr(range.find('-') + 1);
-    if (minorOf(range) <= minorOf(release) &&
-        minorOf(release) <= minorOf(last)) {
+    const size_t dash = range.find('-');
+    compat::parseRelease(range.substr(0, dash), first);
+    if (range.back() != '-') {
+      compat::parseRelease(range.substr(dash + 1), last);
+    }
+    if (first <= asked && asked <= last) {
       return true;
     }
   }

@@ -131,7 +131,7 @@ class ModelTest : public testing::Test {
     expectRightOrRefused(outcome);
   }
 
-  // For the table in docs/compatibility.md.
+  // For the table in docs/models.md.
   void record(const std::string& route, const Outcome& outcome) const {
     std::ofstream(outputPath(route)) << outcome.status << '\n'
                                      << outcome.output;

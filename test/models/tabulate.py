@@ -1,4 +1,4 @@
-"""Rewrites the table in docs/compatibility.md from the outcomes that the model tests left.
+"""Rewrites docs/models.md and its summary, from the outcomes that the model tests left.
 
 Usage: tabulate.py BUILD_TREE...    one for each runtime, named torch-RELEASE
 """
@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Dict, Iterator, List
 
 HERE = Path(__file__).resolve().parent
-PAGE = HERE.parents[1] / "docs" / "compatibility.md"
+DOCS = HERE.parents[1] / "docs"
 TABLE = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
 
+ROUTES = {"stock": "Stock", "drop-in": "With the drop-in", "converted": "Converted"}
 # By the exit status of replay_model; see verdict.h.
 SIGNS = {0: "✓", 1: "≠", 2: "✗"}
 
@@ -24,28 +25,33 @@ def sign(tree: Path, case: str, route: str) -> str:
     return "†" if status >= 128 else SIGNS.get(status, "?")
 
 
-def total(signs: List[str]) -> str:
-    return "not run" if set(signs) == {"?"} else f"**{signs.count('✓')}**"
+def summary(trees: Dict[str, Path], cases: List[str]) -> Iterator[List[str]]:
+    yield ["Runtime", "Archives run", *ROUTES.values()]
+    for release, tree in trees.items():
+        signs = [[sign(tree, case, route) for case in cases] for route in ROUTES]
+        ran = len(cases) - signs[0].count("?")
+        yield [release, str(ran), *(str(each.count("✓")) for each in signs)]
 
 
-def rows(trees: Dict[str, Path], cases: List[str]) -> Iterator[List[str]]:
+def whole(trees: Dict[str, Path], cases: List[str]) -> Iterator[List[str]]:
     yield ["Model", "Form", "Exporter", *trees]
-    yield ["---"] * (3 + len(trees))
-    routes = {"stock": "stock", "drop-in": "with the drop-in", "converted": "converted"}
-    for route, title in routes.items():
-        totals = (total([sign(tree, case, route) for case in cases]) for tree in trees.values())
-        yield [f"**Of {len(cases)}, {title}**", "", "", *totals]
     for case in cases:
         exporter, name = case.split("/")
-        cells = ("".join(sign(tree, case, route) for route in routes) for tree in trees.values())
+        cells = ("".join(sign(tree, case, route) for route in ROUTES) for tree in trees.values())
         yield [*name.rsplit(".", 1), exporter, *cells]
+
+
+def replace_table(page: Path, rows: Iterator[List[str]]) -> None:
+    header = next(rows)
+    table = "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+    page.write_text(TABLE.sub(table, page.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def main(paths: List[str]) -> None:
     trees = {Path(path).name.removeprefix("torch-"): Path(path) for path in paths}
     cases = re.findall(r"^\d\S+", (HERE / "cases.txt").read_text(), re.MULTILINE)
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows(trees, cases))
-    PAGE.write_text(TABLE.sub(table, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    replace_table(DOCS / "compatibility.md", summary(trees, cases))
+    replace_table(DOCS / "models.md", whole(trees, cases))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,14 @@ from pathlib import Path
 REPO = Path(__file__).parents[2]
 
 
-def test_release_that_is_too_new(configure, libtorch_of):
-    output = configure(REPO, [libtorch_of("2.10")], status=1)
-    assert "This is LibTorch 2.10" in output
-    assert "tools/apply-patches" in output
+def test_release_that_is_too_new(configure, tmp_path):
+    root = tmp_path / "libtorch"
+    (root / "lib/cmake/Torch").mkdir(parents=True)
+    (root / "lib/libtorch.so").touch()
+    (root / "lib/cmake/Torch/TorchConfigVersion.cmake").write_text('set(PACKAGE_VERSION "2.99.0")')
+    output = configure(REPO, [root], status=1)
+    assert "This is LibTorch 2.99" in output
+    assert "update libtorch-compat" in output
 
 
 def test_other_processor(configure, libtorch):

@@ -36,13 +36,17 @@ compiles() {
   "$CXX" -std=c++14 -fsyntax-only -x c++ - <<<"$1" 2>/dev/null
 }
 
-# Sets CXX to a compiler that is new enough.
+# provide_compiler LIBTORCH sets CXX to a compiler that is new enough for its headers.
 provide_compiler() {
+  local release least=7 stand_in=compiler prefix
+  release=$(sed -n 's/^set(PACKAGE_VERSION "\([0-9.]*\).*/\1/p' \
+    "$1/share/cmake/Torch/TorchConfigVersion.cmake" 2>/dev/null || true)
+  ! at_least "${release:-1.6}" 2.0 || least=9 stand_in=gcc12
+  ! at_least "${release:-1.6}" 2.12 || least=11
   export CXX=${CXX:-c++}
-  if ! compiles '#include <string>
-      static_assert(_GLIBCXX_RELEASE >= 7, "");'; then
-    local prefix
-    prefix=$(setup_env compiler) || exit
+  if ! compiles "#include <string>
+      static_assert(_GLIBCXX_RELEASE >= $least, \"\");"; then
+    prefix=$(setup_env "$stand_in") || exit
     CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
   fi
 }
@@ -51,7 +55,7 @@ provide_compiler() {
 configure() {
   local tree=$1 search=$2 testing=$3 options=()
   provide_cmake
-  provide_compiler
+  provide_compiler "$2"
   compiles '#include <CLI/Version.hpp>
     #include <nlohmann/json_fwd.hpp>
     static_assert(CLI11_VERSION_MAJOR >= 2, "");' || search+=";$(setup_env headers)" || exit

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2034 # The scripts that source this read its variables.
 # The packages of each environment.
 
-runtimes=(1.6 1.7 1.8 1.9 1.10 1.11 1.12 1.13)
-environments=("${runtimes[@]/#/torch-}" torch-2.{0..16} tools linters cmake compiler gcc7 headers gtest)
+runtimes=(1.{6..13} 2.{0..16})
+environments=("${runtimes[@]/#/torch-}" tools linters cmake compiler gcc7 gcc12 headers gtest)
 
 # Sets `packages` (conda-forge: NAME[=VERSION[=BUILD]]), `wheels` (PyPI:
 # NAME==VERSION) and pip's `wheel_options`. Fails on an unknown name.
@@ -31,7 +31,6 @@ describe_environment() {
       packages=('pytorch=2.14.1=cpu*' numpy pip)
       wheels=(expecttest==0.3.0 silero-vad==6.3)
       ;;
-    # The other releases serve the patch series' tests.
     torch-2.0) packages=('pytorch=2.0.0=cpu_mkl_py310*' numpy=1) ;;
     torch-2.1) packages=('pytorch=2.1.2=cpu_mkl_py310*' numpy=1) ;;
     torch-2.[3-9] | torch-2.13) packages=("pytorch=${1#torch-}=cpu_mkl_py312*") ;;
@@ -48,8 +47,9 @@ describe_environment() {
         clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6)
       ;;
     cmake) packages=(cmake=3.27 ninja) ;;
-    compiler) packages=(gxx_linux-64=9.5.0 sysroot_linux-64=2.17) ;;
     gcc7) packages=(gxx_linux-64=7.5.0 sysroot_linux-64=2.17) ;;
+    compiler) packages=(gxx_linux-64=9.5.0 sysroot_linux-64=2.17) ;;
+    gcc12) packages=(gxx_linux-64=12.4.0 sysroot_linux-64=2.28) ;;
     headers) packages=(cli11=2.3.2 nlohmann_json=3.11.2) ;;
     gtest) packages=(gtest=1.10.0 gmock=1.10.0) ;;
     *) return 1 ;;

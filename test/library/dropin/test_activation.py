@@ -5,11 +5,13 @@ import subprocess
 
 import pytest
 from probing import DROPIN, STOCK, Probe, assert_right, is_right
+from running import before
 
 
 @pytest.fixture
 def model(models):
-    return models / "Attention.pt"
+    """No stock library runs it."""
+    return models / "Detection.pt"
 
 
 def readelf(option, library):
@@ -77,8 +79,9 @@ def test_off(model):
     assert probe.our_lines == []
 
 
-def test_log_reports_each_change_with_its_place(model):
-    lines = Probe(model, LIBTORCH_COMPAT="log").our_lines
+@before("2.0")
+def test_log_reports_each_change_with_its_place(models):
+    lines = Probe(models / "Attention.pt", LIBTORCH_COMPAT="log").our_lines
     changes = [line for line in lines if "aten::scaled_dot_product_attention at code/" in line]
     assert len(set(changes)) == 6
 

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from probing import RUNTIME, Probe, assert_right, rezip
+from running import before
 
 ROUTES = ["path", "stream", "buffer"]
 
@@ -41,16 +42,20 @@ def test_format_version_10_in_either_place(model, tmp_path, place):
     [
         (".data/version", b"11\n", "format version 11"),
         (".data/version", b"", "no format version"),
-        ("byteorder", b"big", "byte order"),
         ("code/__torch__/padding.py", b" " * (65 << 20), "the limit is 64 MiB"),
         ("code/__torch__/operator_models.py", b"x = " + b"(" * 100000, "bracket nesting"),
         ("code/__torch__/operator_models.py", b"x = " + b"-" * 100000, "expression nesting"),
     ],
-    ids=["newer", "no version", "big-endian", "huge", "brackets", "operators"],
+    ids=["newer", "no version", "huge", "brackets", "operators"],
 )
 def test_refuses(model, tmp_path, record, data, words):
     changed = rezip(model, tmp_path / "m.pt", lambda records: records.update({record: data}))
     assert words in refusal(changed)
+
+
+@before("2.1")
+def test_refuses_the_other_byte_order(model, tmp_path):
+    test_refuses(model, tmp_path, "byteorder", b"big", "byte order")
 
 
 @pytest.mark.parametrize("root", ["", "Téléchargements/my model/"])

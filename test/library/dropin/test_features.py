@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from probing import RUNTIME, Probe, assert_right, is_right
+from running import before
 
 # The last release whose stock library cannot run each model.
 NEEDED_UP_TO = {
@@ -26,10 +27,10 @@ NEEDED_UP_TO = {
     "SetState": (1, 8),
     "ForwardHooks": (1, 7),
     "Accents": (1, 6),
-    "StringLists": (1, 13),
+    "StringLists": (2, 10),
     "ListBuiltins": (1, 11),
     "UnreachedComplex": (1, 8),
-    "UnreachedOperators": (1, 13),
+    "UnreachedOperators": (2, 2),
     "Attention": (1, 13),
     "LongAttention": (1, 13),
     "FusedEncoder": (1, 13),
@@ -39,7 +40,7 @@ NEEDED_UP_TO = {
     "Einsum": (1, 9),
     "ProjectedLstm": (1, 10),
     "EmptyQr": (1, 8),
-    "Detection": (1, 13),
+    "Detection": (2, 16),
     "Gradients": (1, 13),
 }
 NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
@@ -73,12 +74,14 @@ def test_runs_on_stock_once_converted(models, name, tmp_path):
         assert_right(Probe(*options, converted, swapped=False).only, model)
 
 
+@before("2.1")
 def test_one_warning_lists_all_operators_without_a_backport(models):
     model = models / "UnreachedOperators.pt"
     (warning,) = Probe(model, model).our_lines
     assert "aten::_int_mm, aten::_weight_int8pack_mm" in warning
 
 
+@before("2.1")
 def test_an_operator_without_a_backport_raises_when_reached(models):
     outcome = Probe(models / "ReachedOperator.pt").only
     assert outcome["stage"] == "run"

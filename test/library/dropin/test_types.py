@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from probing import RUNTIME, Probe, assert_right, is_right
+from running import before
 
 COMMAND = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
 
@@ -27,20 +28,22 @@ NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
 
 # The last release that refuses each model, when it does so, and what it names.
 REFUSED_UP_TO = {
-    "Uint16Weights": ((1, 13), "load", "dtype torch.uint16"),
-    "Float8Constant": ((1, 13), "load", "dtype torch.float8_e5m2"),
-    "ToUint16": ((1, 13), "run", "dtype torch.uint16"),
-    "TracedToUint16": ((1, 13), "run", "dtype torch.uint16"),
-    "Float8Zeros": ((1, 13), "run", "dtype torch.float8_e4m3fn"),
-    "ToStoredDtype": ((1, 13), "run", "dtype torch.uint16"),
-    "ChosenDtype": ((1, 13), "run", "dtype torch.uint64"),
-    "JaggedZeros": ((1, 13), "run", "layout torch.jagged"),
+    "Uint16Weights": ((2, 2), "load", "dtype torch.uint16"),
+    "Float8Constant": ((2, 0), "load", "dtype torch.float8_e5m2"),
+    "ToUint16": ((2, 2), "run", "dtype torch.uint16"),
+    "TracedToUint16": ((2, 2), "run", "dtype torch.uint16"),
+    "Float8Zeros": ((2, 0), "run", "dtype torch.float8_e4m3fn"),
+    "ToStoredDtype": ((2, 2), "run", "dtype torch.uint16"),
+    "ChosenDtype": ((2, 2), "run", "dtype torch.uint64"),
+    "JaggedZeros": ((2, 1), "run", "layout torch.jagged"),
     "Csr": ((1, 10), "load", "layout torch.sparse_csr"),
     "WrittenBesideConjugate": ((1, 13), "load", "conjugate or negative view"),
     "BoolFill": ((1, 8), "run", "item()"),
     "FrozenObject": ((1, 7), "load", "LinearPackedParamsBase among its constants"),
 }
 REFUSED_HERE = [name for name, (last, *_) in REFUSED_UP_TO.items() if last >= RUNTIME]
+# The exporter cannot run these either.
+WITHOUT_RESULT = ["Float8Constant", "JaggedZeros"]
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +56,7 @@ def folder(exported):
     [
         *NEEDED_UP_TO,
         "UnreachedDtype",
-        *(name for name in REFUSED_UP_TO if name not in REFUSED_HERE),
+        *(name for name in REFUSED_UP_TO if name not in REFUSED_HERE + WITHOUT_RESULT),
     ],
 )
 def test_gives_the_exporters_result(folder, name):
@@ -92,11 +95,13 @@ if COMMAND.exists():
             assert done.returncode == 0, done.stderr
             assert_right(Probe(converted, swapped=False).only, model)
 
+    @before("2.3")
     def test_a_converted_model_still_refuses_a_stored_dtype(folder, tmp_path):
         command("convert", folder / "ToStoredDtype.pt", "-o", tmp_path / "converted.pt")
         outcome = Probe(tmp_path / "converted.pt", swapped=False).only
         assert "has no dtype torch.uint16" in outcome["error"]
 
+    @before("2.3")
     @pytest.mark.parametrize(
         ("name", "verdict", "action"),
         [

@@ -9,7 +9,7 @@ namespace jit {
 namespace compat {
 namespace {
 
-constexpr char kInit[] = "_ZN6caffe29serialize19PyTorchStreamReader4initE";
+constexpr char kInit[] = "_ZN6caffe29serialize19PyTorchStreamReader4initEv";
 
 void* const kNeverCalled = reinterpret_cast<void*>(&std::abort);
 
@@ -34,7 +34,7 @@ TEST(Rebind, RefusesAPrefixOfSeveralFunctions) {
   void* original = nullptr;
   std::string problem;
   EXPECT_EQ(
-      rebind({{"_ZN6caffe29serialize", kNeverCalled, &original}}, problem),
+      rebind({{"_ZN6caffe29serialize*", kNeverCalled, &original}}, problem),
       RebindResult::Failed);
   EXPECT_NE(problem.find("several"), std::string::npos);
 }

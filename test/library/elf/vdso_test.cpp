@@ -87,7 +87,7 @@ TEST(Vdso, DISABLED_InTheChild) {
   void* original = nullptr;
   std::string problem;
   const Seam seam = {
-      "_ZN6caffe29serialize19PyTorchStreamReader4initE",
+      "_ZN6caffe29serialize19PyTorchStreamReader4initEv",
       reinterpret_cast<void*>(&std::abort),
       &original};
   EXPECT_EQ(rebind({seam}, problem), RebindResult::Done) << problem;

@@ -124,7 +124,7 @@ void printCaveats(const Options& options, const Reply& saved) {
       "the converted model raises an error if it reaches one of these.");
   warn(
       Action::AmbiguousMeaning,
-      "these keep the runtime's meaning, which may not be the exporter's."
+      "the meaning that these get may not be the exporter's."
       " Convert again with --exporter VERSION to settle it.");
   compat::Release stated = {};
   if (compat::parseRelease(options.exporter, stated) &&

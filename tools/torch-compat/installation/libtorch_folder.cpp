@@ -48,9 +48,13 @@ std::string searchBelow(const std::string& path) {
          matching(path, std::string(below) + "libtorch{,_cpu}.so*")) {
       std::string folder = realPath(folderOf(library));
       // Debian's Python package has only links for the linker to follow.
+      // conda-forge's, from 2.1 on, has links to the files that are loaded.
       const std::string soname = ElfFile(library).soname();
-      if (!exists(folder + "/" + soname)) {
-        return folderOf(realPath(library));
+      const std::string home = folderOf(realPath(library));
+      if (!exists(folder + "/" + soname) ||
+          (startsWith(folder, home + "/python3") &&
+           endsWith(folder, "/torch/lib"))) {
+        return home;
       }
       // Our own build folder has a libtorch.so too.
       if (exists(cpuLibraryFile(folder))) {

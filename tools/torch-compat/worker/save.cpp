@@ -84,7 +84,7 @@ void writeRecord(
 void interceptRecords(DeviceTags& tags) {
   tags_of_save = &tags;
   const compat::Seam seam = {
-      "_ZN6caffe29serialize19PyTorchStreamWriter11writeRecordE",
+      "_ZN6caffe29serialize19PyTorchStreamWriter11writeRecordE*",
       reinterpret_cast<void*>(&writeRecord),
       reinterpret_cast<void**>(&stock_write_record)};
   std::string problem;

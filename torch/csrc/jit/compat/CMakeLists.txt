@@ -7,6 +7,8 @@ add_compile_options(-Wall -Wextra $<$<CONFIG:>:-O2>)
 option(LIBTORCH_COMPAT_UNITY "Parse LibTorch's headers once, not per file" ON)
 
 string(REGEX REPLACE "(..)" "0x\\1," fingerprint "${LIBTORCH_FINGERPRINT}")
+string(REGEX REPLACE "\\..*" "" series "${LIBTORCH_RELEASE}")
+string(REGEX REPLACE ".*\\." "" number "${LIBTORCH_RELEASE}")
 configure_file(build_config.h.in
   "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/build_config.h")
 add_library(libtorch_compat_config INTERFACE)
@@ -34,13 +36,15 @@ set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")
 add_custom_command(OUTPUT embedded.cpp
   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${CMAKE_CURRENT_SOURCE_DIR}
           -DOUTPUT=embedded.cpp -P "${embed}"
-  DEPENDS ${scripts} operators/newest_schemas.txt "${embed}"
+  DEPENDS ${scripts} operators/newest_schemas.txt archive/first_releases.txt "${embed}"
   COMMENT "Embedding the backports" VERBATIM)
 
 # These need none of LibTorch's JIT headers, which are slow to parse.
 set(plain_sources
   activation.cpp
+  archive/deferred_debug.cpp
   archive/exporter_bounds.cpp
+  archive/newest_call.cpp
   operators/backport_index.cpp
   origin.cpp
   settings.cpp)
@@ -50,14 +54,11 @@ target_link_libraries(libtorch_compat_plain_objects PRIVATE
   libtorch_compat_headers libtorch_compat_config)
 
 file(GLOB jit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-  *.cpp archive/*.cpp operators/*.cpp optimiser/*.cpp)
+  *.cpp archive/*.cpp operators/*.cpp optimiser/*.cpp seams/*.cpp)
 list(REMOVE_ITEM jit_sources ${plain_sources})
 add_library(libtorch_compat_jit_objects OBJECT ${jit_sources})
 target_link_libraries(libtorch_compat_jit_objects PRIVATE
-  libtorch_compat_headers LibTorch::Headers)
-string(REGEX REPLACE "^1\\." "" release_number "${LIBTORCH_RELEASE}")
-target_compile_definitions(libtorch_compat_jit_objects PRIVATE
-  LIBTORCH_COMPAT_MINOR=${release_number})
+  libtorch_compat_headers libtorch_compat_config LibTorch::Headers)
 set_target_properties(libtorch_compat_jit_objects PROPERTIES
   UNITY_BUILD ${LIBTORCH_COMPAT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 

@@ -2,7 +2,7 @@
 
 #include <torch/csrc/jit/compat/build_config.h>
 #include <torch/csrc/jit/compat/compat.h>
-#include <torch/csrc/jit/compat/seams.h>
+#include <torch/csrc/jit/compat/seams/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
 
 // Pulls this file out of the static library, and tells the drop-in from a stock
@@ -33,16 +33,8 @@ __attribute__((constructor)) void activate() {
     return;
   }
 
-  std::vector<Seam> seams;
-  addLoadSeams(seams);
-  addReaderSeams(seams);
-  addDebugSeams(seams);
-  addPickleSeams(seams);
-  addTypeSeams(seams);
-  addOperatorSeams(seams);
-  addOptimiserSeams(seams);
   std::string problem;
-  switch (rebind(seams, problem)) {
+  switch (rebind(allSeams(), problem)) {
     case RebindResult::Done:
       active = true;
       log(std::string("active on LibTorch ") + kLibTorchVersion);

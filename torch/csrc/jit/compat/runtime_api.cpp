@@ -27,7 +27,7 @@ struct ReaderMembers {
 template struct ReaderMembers<&Reader::in_, &Reader::archive_name_plus_slash_>;
 
 std::string tailOf(const SourceRange& range, size_t count) {
-#if LIBTORCH_COMPAT_MINOR >= 12
+#if LIBTORCH_HAS_SOURCE_CORDS
   const auto& text = range.source()->text_str();
   count = std::min(count, text.size());
   return text.substr(text.size() - count, count).str();
@@ -61,7 +61,7 @@ void setRoot(Reader& reader, const std::string& root) {
 }
 
 std::shared_ptr<Graph> graphOf(Function& function) {
-#if LIBTORCH_COMPAT_MINOR >= 11
+#if LIBTORCH_HAS_GRAPH_FUNCTIONS
   return toGraphFunction(function).graph();
 #else
   return function.graph();
@@ -77,7 +77,7 @@ Function& compileFunction(
     const ResolverPtr& resolver) {
   Parser parser(std::make_shared<Source>(text, file, line));
   const Def definition(parser.parseFunction(/*is_method=*/false));
-#if LIBTORCH_COMPAT_MINOR >= 7
+#if LIBTORCH_HAS_PROPERTIES
   return *unit.define(prefix, {}, {}, {definition}, {resolver}, nullptr).at(0);
 #else
   return *unit.define(prefix, {definition}, {resolver}, nullptr).at(0);

@@ -1,8 +1,10 @@
 #pragma once
 
-// The differences between the C++ APIs of LibTorch 1.6 to 1.13, and the private
+// The differences between the C++ APIs of LibTorch's releases, and the private
 // members that we reach.
 
+#include <torch/csrc/jit/compat/build_config.h>
+#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/format/byte_source.h>
 #include <torch/csrc/jit/compat/origin.h>
 
@@ -10,25 +12,38 @@
 #include <torch/csrc/jit/api/compilation_unit.h>
 #include <torch/csrc/jit/ir/ir.h>
 
+#define LIBTORCH_HAS_PROPERTIES LIBTORCH_SINCE(1, 7)
+#define LIBTORCH_SHARES_ADAPTERS LIBTORCH_SINCE(1, 8)
+#define LIBTORCH_HAS_RECORD_PREFIXES LIBTORCH_SINCE(1, 9)
+#define LIBTORCH_CRASHES_ON_OPTIONAL_UNIONS \
+  (LIBTORCH_SINCE(1, 10) && !LIBTORCH_SINCE(1, 11))
+#define LIBTORCH_HAS_GRAPH_FUNCTIONS LIBTORCH_SINCE(1, 11)
+#define LIBTORCH_HAS_SOURCE_CORDS LIBTORCH_SINCE(1, 12)
+#define LIBTORCH_READS_WITH_ALLOCATOR LIBTORCH_SINCE(2, 8)
+
 namespace torch {
 namespace jit {
 namespace compat {
 
-constexpr Release kRuntime = {1, LIBTORCH_COMPAT_MINOR};
+constexpr Release kRuntime = {LIBTORCH_SERIES, LIBTORCH_NUMBER};
 
-constexpr bool runtimeBefore(int minor_number) {
-  return kRuntime < Release{1, minor_number};
+// These take the facts of features.h.
+constexpr bool runtimeLacks(Release since) {
+  return kRuntime < since;
+}
+constexpr bool runtimeIsIn(ReleaseRange range) {
+  return range.contains(kRuntime);
 }
 
 using Reader = caffe2::serialize::PyTorchStreamReader;
 
-#if LIBTORCH_COMPAT_MINOR >= 11
+#if LIBTORCH_HAS_GRAPH_FUNCTIONS
 using ResolvedFunction = GraphFunction;
 #else
 using ResolvedFunction = Function;
 #endif
 
-#if LIBTORCH_COMPAT_MINOR >= 8
+#if LIBTORCH_SHARES_ADAPTERS
 using AdapterPointer = std::shared_ptr<caffe2::serialize::ReadAdapterInterface>;
 #else
 using AdapterPointer = std::unique_ptr<caffe2::serialize::ReadAdapterInterface>;

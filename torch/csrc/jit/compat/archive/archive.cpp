@@ -23,6 +23,14 @@ constexpr uint64_t kRuntimeFormat =
     caffe2::serialize::kMaxSupportedFileFormatVersion;
 constexpr char kDebugSuffix[] = ".debug_pkl";
 
+bool isUnwinding() {
+#ifdef __cpp_lib_uncaught_exceptions
+  return std::uncaught_exceptions() > 0;
+#else
+  return std::uncaught_exception();
+#endif
+}
+
 bool isCode(const std::string& name) {
   return startsWith(name, "code/") && endsWith(name, ".py");
 }
@@ -84,7 +92,7 @@ void Archive::noteBackported(
 void Archive::finish() {
   for (const std::string& warning : origin_->finish()) {
     // After a failed load, the exception is the news.
-    if (!std::uncaught_exception() && isFirstMention(warning)) {
+    if (!isUnwinding() && isFirstMention(warning)) {
       TORCH_WARN(kMessagePrefix, warning);
     }
   }
@@ -92,7 +100,7 @@ void Archive::finish() {
 
 void Archive::refuse(const std::string& subject, const std::string& why) {
   origin_->add({Finding::Action::Refused, subject, why, "", ""});
-  throw c10::Error(kMessagePrefix + why, "");
+  throw c10::Error(kMessagePrefix + why, {});
 }
 
 // By the zip directory alone, so that nothing oversized is ever inflated.
@@ -186,7 +194,7 @@ std::string Archive::open() {
       identity_,
       [&](const std::string& name) {
         try {
-          return read_(name);
+          return isCode(name) ? codeReadAhead(name) : read_(name);
         } catch (const c10::Error&) {
           return std::string(); // No evidence. The load decides if it matters.
         }
@@ -204,9 +212,11 @@ std::string Archive::open() {
             kNewestKnownFormat,
             ", so its operators may mean something else. Update "
             "libtorch-compat, "
-            "or export the model with PyTorch 2.14 or earlier."));
+            "or export the model with PyTorch 2.16 or earlier."));
   }
-  checkByteOrder();
+  if (runtimeLacks(kByteOrderSince)) {
+    checkByteOrder();
+  }
 
   if (version > kRuntimeFormat) {
     noteBackported(subject, c10::str("Read as version ", kRuntimeFormat, "."));
@@ -215,9 +225,16 @@ std::string Archive::open() {
   // An exporter writes the lowest version that its operators allow. The runtime
   // would apply that version's upgraders to the backports' `div` and `full`
   // too.
-  const bool current = kRuntime < report.oldest_exporter &&
-      Release{1, 12} <= report.oldest_exporter;
+  const bool current = kRuntime < report.newest_exporter &&
+      kFormat10Since <= report.oldest_exporter;
   return std::to_string(current ? kRuntimeFormat : version);
+}
+
+const std::string& Archive::codeReadAhead(const std::string& name) {
+  const auto found = code_read_ahead_.find(name);
+  return found != code_read_ahead_.end()
+      ? found->second
+      : code_read_ahead_.emplace(name, read_(name)).first->second;
 }
 
 std::string Archive::readCode(const std::string& name) {
@@ -238,8 +255,7 @@ const Declarations& Archive::declarations() {
     declarations_read_ = true;
     for (const ZipEntry& record : identity_.records) {
       if (isCode(record.name)) {
-        const std::string& code = code_read_ahead_[record.name] =
-            read_(record.name);
+        const std::string& code = codeReadAhead(record.name);
         collectDeclarations(record.name, code, kRuntime, declarations_);
         origin_->has_autocast |= endsWith(record.name, "amp/autocast_mode.py");
         origin_->has_low_precision |= castsToLowPrecision(code);
@@ -327,7 +343,7 @@ std::string Archive::translatePickle(const std::string& name) {
          ""});
   }
   has_tensors_in_parts_ |= found.has_bits || found.has_sparse;
-  return runtimeBefore(7) && !declarations().enums.empty()
+  return runtimeLacks(kEnumsSince) && !declarations().enums.empty()
       ? lowerPickledEnums(pickle, declarations().enums)
       : pickle;
 }
@@ -338,7 +354,8 @@ std::string Archive::translateDebug(const std::string& name) {
   std::string problem;
   try {
     const std::string stored = read_(storedName(name));
-    if (runtimeBefore(12) && hasStringTable(stored.data(), stored.size())) {
+    if (runtimeLacks(kStringTablesSince) &&
+        hasStringTable(stored.data(), stored.size())) {
       noteBackported(
           "debug records with a string table",
           "Translated, so that errors show the Python source and do not "

@@ -56,6 +56,7 @@ class Archive {
   void checkChecksums();
   void checkByteOrder();
   std::string open();
+  const std::string& codeReadAhead(const std::string& name);
   std::string readCode(const std::string& name);
   const Declarations& declarations();
   std::string translateCode(const std::string& name);

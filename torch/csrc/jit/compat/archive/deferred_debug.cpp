@@ -1,9 +1,5 @@
 #include <torch/csrc/jit/compat/archive/deferred_debug.h>
 
-#include <torch/csrc/jit/compat/seams.h>
-
-#include <torch/csrc/jit/serialization/pickle.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -39,28 +35,6 @@ std::string translateWrapped(const char* data, size_t size) {
   }
 }
 
-// The parameters after the first two differ between releases.
-template <typename... Rest>
-struct Unpickling {
-  static IValue (*stock)(const char*, size_t, Rest...);
-
-  static IValue replacement(const char* data, size_t size, Rest... rest) {
-    if (size < sizeof(Wrapper) ||
-        std::memcmp(data, kWrapperMagic, sizeof(kWrapperMagic)) != 0) {
-      return stock(data, size, std::move(rest)...);
-    }
-    const std::string record = translateWrapped(data, size);
-    return stock(record.data(), record.size(), std::move(rest)...);
-  }
-};
-
-template <typename... Rest>
-IValue (*Unpickling<Rest...>::stock)(const char*, size_t, Rest...);
-
-// For decltype only.
-template <typename... Rest>
-Unpickling<Rest...> unpicklingOf(IValue (*)(const char*, size_t, Rest...));
-
 } // namespace
 
 std::string deferDebugRecord(
@@ -76,10 +50,13 @@ std::string deferDebugRecord(
   return wrapped;
 }
 
-void addDebugSeams(std::vector<Seam>& seams) {
-  using Ours = decltype(unpicklingOf(&unpickle));
-  seams.push_back(
-      seam("_ZN5torch3jit8unpickleEPKcm", Ours::replacement, Ours::stock));
+bool unwrapDebugRecord(const char* data, size_t size, std::string& record) {
+  if (size < sizeof(Wrapper) ||
+      std::memcmp(data, kWrapperMagic, sizeof(kWrapperMagic)) != 0) {
+    return false;
+  }
+  record = translateWrapped(data, size);
+  return true;
 }
 
 } // namespace compat

@@ -14,6 +14,9 @@ std::string deferDebugRecord(
     const std::string& stored,
     const std::vector<TextEdit>& edits);
 
+// False for any other pickle.
+bool unwrapDebugRecord(const char* data, size_t size, std::string& record);
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -1,5 +1,7 @@
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
 
+#include <torch/csrc/jit/compat/archive/newest_call.h>
+#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/format/debug_records.h>
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
@@ -22,7 +24,8 @@ void atLeast(Report& report, Release release, const std::string& why) {
 
 // A missing string table is no reason to call this, since it can be switched
 // off.
-void atMost(Report& report, Release release, const std::string& why) {
+void before(Report& report, Release end, const std::string& why) {
+  const Release release = {end.series, end.number - 1};
   if (report.oldest_exporter <= release && release < report.newest_exporter) {
     report.newest_exporter = release;
     report.evidence.push_back(why + ": " + release.str() + " or earlier");
@@ -75,14 +78,29 @@ void boundByCode(
   for (const ZipEntry* record : smallestFirst(archive, ".py")) {
     const std::string code = read(record->name);
     if (contains(code, ": NoneType\n") || contains(code, "-> NoneType:\n")) {
-      atLeast(report, {1, 9}, "the code says NoneType");
+      atLeast(report, kNoneTypeNameSince, "the code says NoneType");
       return;
     }
     has_flag |= contains(code, "\n  _is_full_backward_hook : ");
   }
   if (has_flag) {
-    atLeast(report, {1, 8}, "modules have _is_full_backward_hook");
+    atLeast(report, kHooksSince, "modules have _is_full_backward_hook");
   }
+}
+
+void boundByCalls(
+    const Identity& archive,
+    const ReadRecord& read,
+    Report& report) {
+  NewestCall newest;
+  for (const ZipEntry* record : smallestFirst(archive, ".py")) {
+    try {
+      findNewestCall(read(record->name), newest);
+    } catch (const LimitError&) {
+      continue; // The load refuses it by name, if it needs this record.
+    }
+  }
+  atLeast(report, newest.since, "it calls " + newest.description);
 }
 
 // A frozen module has lost `training` too, and so says nothing.
@@ -109,27 +127,31 @@ void boundByFormat(
     return;
   }
   if (archive.find("byteorder") || archive.find(".data/serialization_id")) {
-    atLeast(report, {2, 1}, "it has a byteorder or serialization_id record");
+    atLeast(
+        report,
+        kByteOrderSince,
+        "it has a byteorder or serialization_id record");
+    boundByCalls(archive, read, report);
     return;
   }
   if (archive.find("traced_inputs.pkl")) {
-    atLeast(report, {2, 0}, "it has a traced_inputs record");
+    atLeast(report, kTracedInputsSince, "it has a traced_inputs record");
   }
   if (report.format_version > 6) {
     atLeast(
         report,
-        {1, report.format_version > 9 ? 12 : 11},
+        report.format_version > 9 ? kFormat10Since : kFormat7Since,
         "its format version is " + std::to_string(report.format_version));
   }
 
   const DebugFormat format = debugFormat(archive, read);
   if (format == DebugFormat::StringTable) {
-    atLeast(report, {1, 12}, "debug records have a string table");
+    atLeast(report, kStringTablesSince, "debug records have a string table");
   } else if (format == DebugFormat::Tagged) {
-    atLeast(report, {1, 9}, "debug records have tags");
+    atLeast(report, kDebugTagsSince, "debug records have tags");
   } else {
     if (format == DebugFormat::Untagged) {
-      atMost(report, {1, 8}, "debug records have no tags");
+      before(report, kDebugTagsSince, "debug records have no tags");
     }
     boundByCode(archive, read, report);
     if (report.newest_exporter < report.oldest_exporter) {
@@ -168,13 +190,12 @@ void boundExporter(
   }
   // What is absent counts less than the user's word: a tool may have removed
   // it.
-  if (report.oldest_exporter < Release{1, 8} &&
-      report.newest_exporter == Release{1, 8} &&
-      hasWholeModules(archive, read)) {
-    atMost(report, {1, 7}, "modules have no _is_full_backward_hook");
+  if (report.oldest_exporter < kHooksSince &&
+      report.newest_exporter == kHooksSince && hasWholeModules(archive, read)) {
+    before(report, kHooksSince, "modules have no _is_full_backward_hook");
   }
   if (!archive.find("byteorder")) {
-    atMost(report, {2, 0}, "it has no byteorder record");
+    before(report, kByteOrderSince, "it has no byteorder record");
   }
 }
 

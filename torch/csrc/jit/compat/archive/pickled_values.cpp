@@ -1,19 +1,11 @@
-// Values that the runtime can unpickle but not use: tensors in parts, and
-// on 1.6 the later state of a quantized convolution, bools as keys, and
-// constants that are no tensors.
+#include <torch/csrc/jit/compat/archive/pickled_values.h>
 
-#include <torch/csrc/jit/compat/archive/reader_seams.h>
+#include <torch/csrc/jit/compat/archive/readers.h>
 #include <torch/csrc/jit/compat/archive/stored_tensors.h>
 #include <torch/csrc/jit/compat/format/limits.h>
-#include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <ATen/Functions.h>
-#if LIBTORCH_COMPAT_MINOR >= 9
-#include <torch/csrc/jit/serialization/import_read.h>
-#else
-#include <torch/csrc/jit/serialization/import.h>
-#endif
 
 #include <sstream>
 
@@ -21,8 +13,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-decltype(&readArchiveAndTensors) stock_read_archive;
 
 // From ("2", [settings, weight], [bias]), where the settings are the number of
 // dimensions, then stride, padding, dilation and output padding for each, then
@@ -102,13 +92,13 @@ IValue inlineConstants(const IValue& constants, Archive& archive) {
   return c10::ivalue::Tuple::create(std::move(table));
 }
 
-// `read` is the runtime's function, given the loader of objects to use.
-template <typename Read>
+} // namespace
+
 IValue readMended(
     const std::string& name,
     const c10::optional<ObjLoader>& loader,
     const Reader& reader,
-    const Read& read) {
+    const std::function<IValue(c10::optional<ObjLoader>)>& read) {
   const auto archive = archiveOf(&reader);
   if (!archive || !loader) {
     return read(loader);
@@ -119,7 +109,7 @@ IValue readMended(
   };
   const IValue value =
       assemble(read(ObjLoader([&](const at::StrongTypePtr& type, IValue state) {
-        if (runtimeBefore(8) && name == "constants") {
+        if (runtimeLacks(kObjectConstantsSince) && name == "constants") {
           archive->refuse(
               "object among the constants",
               "the model has an object of " + type.type_->annotation_str() +
@@ -127,67 +117,20 @@ IValue readMended(
                   " cannot hold. Export it without torch.jit.freeze.");
         }
         state = assemble(state);
-        if (runtimeBefore(7)) {
-          if (isNewConvolutionState(type, state)) {
-            archive->noteBackported(
-                "quantized convolution state", "Rearranged as 1.6 stores it.");
-            state = oldConvolutionState(elementsOf(state));
-          }
+        if (runtimeLacks(kConvolutionStateSince) &&
+            isNewConvolutionState(type, state)) {
+          archive->noteBackported(
+              "quantized convolution state", "Rearranged as 1.6 stores it.");
+          state = oldConvolutionState(elementsOf(state));
+        }
+        if (runtimeLacks(kBoolKeysSince)) {
           makeBoolKeysInts(state);
         }
         return (*loader)(type, std::move(state));
       })));
-  return runtimeBefore(7) && name == "constants"
+  return runtimeLacks(kValueConstantsSince) && name == "constants"
       ? inlineConstants(value, *archive)
       : value;
-}
-
-#if LIBTORCH_COMPAT_MINOR >= 9
-template <typename... Rest>
-IValue readArchive(
-    const std::string& name,
-    const std::string& pickle_prefix,
-    const std::string& tensor_prefix,
-    c10::optional<TypeResolver> resolver,
-    c10::optional<ObjLoader> loader,
-    c10::optional<at::Device> device,
-    Reader& reader,
-    Rest... rest) {
-  return readMended(name, loader, reader, [&](c10::optional<ObjLoader> load) {
-    return stock_read_archive(
-        name,
-        pickle_prefix,
-        tensor_prefix,
-        std::move(resolver),
-        std::move(load),
-        device,
-        reader,
-        rest...);
-  });
-}
-#else
-IValue readArchive(
-    const std::string& name,
-    c10::optional<TypeResolver> resolver,
-    // NOLINTNEXTLINE(performance-unnecessary-value-param)
-    c10::optional<ObjLoader> loader,
-    c10::optional<at::Device> device,
-    Reader& reader) {
-  return readMended(name, loader, reader, [&](c10::optional<ObjLoader> load) {
-    return stock_read_archive(
-        name, std::move(resolver), std::move(load), device, reader);
-  });
-}
-#endif
-
-} // namespace
-
-void addPickleSeams(std::vector<Seam>& seams) {
-  const decltype(stock_read_archive) replacement = readArchive;
-  seams.push_back(seam(
-      "_ZN5torch3jit21readArchiveAndTensorsE",
-      replacement,
-      stock_read_archive));
 }
 
 } // namespace compat

@@ -91,9 +91,9 @@ std::map<size_t, std::string> planParts(
       // Exporters store no other layouts than these two.
       const bool is_coo = tree.toInt(tree.items(parts[1])[0]) ==
           static_cast<int64_t>(at::kSparse);
-      if (!is_coo && runtimeBefore(11)) {
+      if (!is_coo && runtimeLacks(kStoredCsrSince)) {
         found.missing_layout = "torch.sparse_csr";
-      } else if (runtimeBefore(10)) {
+      } else if (runtimeLacks(kStoredSparseSince)) {
         found.has_sparse = true;
         endings[call.offset] = "";
       }
@@ -145,7 +145,7 @@ UnusualTensors takeTensorsApart(std::string& pickle) {
       worth_reading |= op.str() == "conj" || op.str() == "neg";
     }
   }
-  if (!worth_reading) {
+  if (!worth_reading || !runtimeLacks(kStoredTensorBitsSince)) {
     return found;
   }
 

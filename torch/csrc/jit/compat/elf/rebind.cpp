@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/elf/rebind.h>
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -152,7 +153,7 @@ void findSlots(
       continue;
     }
     for (const Seam& seam : seams) {
-      if (startsWith(names + symbol.st_name, seam.symbol_prefix)) {
+      if (fnmatch(seam.symbol, names + symbol.st_name, 0) == 0) {
         slots.push_back(
             {&seam,
              reinterpret_cast<void**>(image.base() + entry->r_offset),
@@ -213,8 +214,7 @@ RebindResult rebind(const std::vector<Seam>& seams, std::string& problem) {
     }
     if (definition == nullptr || several) {
       problem = std::string("libtorch_cpu.so has ") +
-          (several ? "several seams" : "no seam") + " for " +
-          seam.symbol_prefix;
+          (several ? "several seams" : "no seam") + " for " + seam.symbol;
       return RebindResult::Failed;
     }
   }

@@ -12,8 +12,8 @@ namespace jit {
 namespace compat {
 
 struct Seam {
-  // The start of a mangled name: the rest differs between libstdc++'s ABIs.
-  const char* symbol_prefix;
+  // A mangled name, with `*` for what differs between releases and ABIs.
+  const char* symbol;
   void* replacement;
   void** original; // Receives the library's own definition.
 };

@@ -9,7 +9,6 @@ namespace jit {
 namespace compat {
 namespace {
 
-constexpr Release kScriptAutocastSince = {1, 12};
 constexpr char kMark[] = "libtorch_compat_mark::autocast";
 
 // TorchScript has one policy for both devices, and it is not eager mode's.
@@ -33,8 +32,8 @@ constexpr char kToFullWithoutDtype[] = "cumprod cumsum log_softmax prod sum";
 bool takesOverAutocast(const Origin& origin) {
   const Report& report = origin.report;
   return origin.has_autocast &&
-      kRuntime < (kRuntime < kScriptAutocastSince ? report.newest_exporter
-                                                  : report.oldest_exporter);
+      kRuntime < (runtimeLacks(kScriptAutocastSince) ? report.newest_exporter
+                                                     : report.oldest_exporter);
 }
 
 // The function of autocast.script for the call's tensors, or null.

@@ -65,9 +65,10 @@ void readDecorator(
       operators.push_back(operatorName(statement, i));
     }
   }
-  if ((use.kind == BackportUse::Kind::Missing) !=
-      (use.since == kFutureRelease)) {
-    malformed(file, statement, "`since` goes with all but @backport");
+  const bool has_end = use.since < kFutureRelease;
+  if (use.kind == (has_end ? Kind::Missing : Kind::Changed)) {
+    malformed(
+        file, statement, "@changed needs `since`, and @backport takes none");
   }
   for (const std::string& name : operators) {
     decorations.emplace_back(name, use);

@@ -19,6 +19,9 @@ std::vector<EmbeddedFile> backportFiles();
 // operators/newest_schemas.txt
 const char* newestSchemaText();
 
+// archive/first_releases.txt
+const char* firstReleaseText();
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -1,5 +1,4 @@
-// The operator seam: chooses, for each call in an archive, between the
-// runtime's operator and the rules.
+#include <torch/csrc/jit/compat/operators/emit.h>
 
 #include <torch/csrc/jit/compat/operators/autocast.h>
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
@@ -9,19 +8,15 @@
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
 #include <torch/csrc/jit/compat/operators/replaced_dtypes.h>
 #include <torch/csrc/jit/compat/operators/rules.h>
-#include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
-#include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/runtime/operator.h>
 
 namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-decltype(&emitBuiltinCall) stock_emit;
 
 bool isPyTorchOperator(const std::string& op) {
   return startsWith(op, "aten::") || startsWith(op, "prim::") ||
@@ -83,10 +78,11 @@ class Chooser {
   void warnOfAmbiguity(const Call& call) const {
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
       if (use.kind == BackportUse::Kind::Changed && correctsThisRuntime(use) &&
-          report_.oldest_exporter < use.since &&
-          use.since <= report_.newest_exporter) {
-        const MaybePlan older = anyPlan(call);
-        if (const auto plan = older ? planWarning(use, call, *older) : older) {
+          isUnsettled(use)) {
+        const bool newer_wins = wantsNewerMeaning(use);
+        const MaybePlan older = newer_wins ? uncorrected(call) : anyPlan(call);
+        if (const auto plan =
+                older ? planWarning(use, call, *older, newer_wins) : older) {
           carryOut(*plan, call);
           return;
         }
@@ -169,6 +165,20 @@ class Chooser {
   }
 
  private:
+  bool isUnsettled(const BackportUse& use) const {
+    return report_.oldest_exporter < use.since &&
+        use.since <= report_.newest_exporter;
+  }
+
+  // Among the releases whose archives look alike the newest is the best guess,
+  // unless the archive may be the runtime's own.
+  bool wantsNewerMeaning(const BackportUse& use) const {
+    const Release oldest = report_.oldest_exporter;
+    return use.since <= oldest ||
+        (kRuntime < oldest && kByteOrderSince <= oldest &&
+         (use.since <= report_.newest_exporter || use.since == kFutureRelease));
+  }
+
   // Mending errors and garbage does no harm to an archive that turns out to be
   // the runtime's own. Another meaning would, and so would other rounding.
   bool applies(const BackportUse& use) const {
@@ -179,7 +189,7 @@ class Chooser {
     return use.kind == BackportUse::Kind::Widened ||
             use.kind == BackportUse::Kind::Gradient
         ? mayBeFromNewerRelease()
-        : use.since <= report_.oldest_exporter;
+        : wantsNewerMeaning(use);
   }
 
   MaybePlan correctedValue(const Call& call) const {
@@ -234,12 +244,12 @@ class Chooser {
   const Backport* caller_;
 };
 
-// `stock` hands the call to the runtime.
+// `emit_stock` hands the call to the runtime.
 Value* emitChosen(
     Origin& origin,
     const Backport* caller,
     const Call& call,
-    const std::function<Value*()>& stock) {
+    const std::function<Value*()>& emit_stock) {
   const Chooser chooser(origin, caller);
   if (!origin.isBackport()) {
     chooser.warnOfAmbiguity(call);
@@ -251,14 +261,14 @@ Value* emitChosen(
   // older one, so they come last unless the archive is the runtime's own.
   if (chooser.mayBeFromNewerRelease()) {
     if (isNative(call)) {
-      return stock();
+      return emit_stock();
     }
     if (const auto plan = chooser.replacement(call)) {
       return chooser.carryOut(*plan, call);
     }
   }
   try {
-    Value* result = stock();
+    Value* result = emit_stock();
     if (chooser.mayBeFromNewerRelease() && !isExportersResult(result, call)) {
       throw ErrorReport(call.loc)
           << "Only an overload with another result fits.";
@@ -291,6 +301,8 @@ Value* emitChosen(
   }
 }
 
+} // namespace
+
 Value* emitCall(
     const SourceRange& loc,
     Graph& graph,
@@ -300,7 +312,7 @@ Value* emitCall(
     const c10::optional<NamedValue>& self) {
   const auto origin = originOf(loc);
   if (!origin) {
-    return stock_emit(loc, graph, name, args, kwargs, self);
+    return stock.emit_call(loc, graph, name, args, kwargs, self);
   }
 
   Call call{loc, graph, name.toQualString(), {}};
@@ -334,9 +346,9 @@ Value* emitCall(
   bool guarded = guardTypes(*origin, call);
   guarded |= replaceDtypes(*origin, call);
   guarded |= markForAutocast(*origin, call);
-  const auto stock = [&] {
+  const auto emit_stock = [&] {
     return guarded ? call.emitStock()
-                   : stock_emit(loc, graph, name, args, kwargs, self);
+                   : stock.emit_call(loc, graph, name, args, kwargs, self);
   };
   const auto emit_widened = [&](const Call& widened) {
     return emitChosen(
@@ -346,10 +358,8 @@ Value* emitCall(
     return result;
   }
   return markAnswerForAutocast(
-      *origin, call, emitChosen(*origin, caller, call, stock));
+      *origin, call, emitChosen(*origin, caller, call, emit_stock));
 }
-
-} // namespace
 
 Value* Call::emitStock() const {
   std::vector<NamedValue> positional;
@@ -361,18 +371,13 @@ Value* Call::emitStock() const {
       keywords.emplace_back(loc, argument.keyword, argument.value);
     }
   }
-  return stock_emit(
+  return stock.emit_call(
       loc,
       graph,
       Symbol::fromQualString(op),
       positional,
       keywords,
       c10::nullopt);
-}
-
-void addOperatorSeams(std::vector<Seam>& seams) {
-  seams.push_back(
-      seam("_ZN5torch3jit15emitBuiltinCallE", emitCall, stock_emit));
 }
 
 } // namespace compat

@@ -27,10 +27,12 @@ constexpr char kInaccurateKernels[] =
     "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d lstm gru "
     "rnn_tanh rnn_relu lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell "
     "_native_multi_head_attention _transformer_encoder_layer_fwd "
-    "binary_cross_entropy_with_logits pairwise_distance cosine_similarity "
+    "scaled_dot_product_attention binary_cross_entropy_with_logits "
+    "pairwise_distance cosine_similarity "
     "cdist renorm linalg_matrix_norm upsample_linear1d upsample_bilinear2d "
     "upsample_trilinear3d upsample_bicubic2d grid_sampler _softmax "
-    "_log_softmax _softmax_backward_data kl_div erfinv sinc sign";
+    "_log_softmax _softmax_backward_data kl_div addcmul addcdiv erfinv sinc "
+    "sgn sign";
 
 // These backports round once anyway, or leave their sums to the runtime's
 // kernels, which on a GPU accumulate in float32 and are faster in half.
@@ -48,7 +50,8 @@ constexpr char kAccurateBackports[] =
 // have a kernel for any dtype.
 constexpr char kNeverWidened[] =
     "to type_as _to_copy copy clone data grad fill zero zeros ones full empty "
-    "tensor as_tensor scalar_tensor complex polar nan_to_num nextafter rand "
+    "tensor as_tensor scalar_tensor complex polar ldexp nan_to_num nextafter "
+    "rand "
     "randn uniform "
     "dropout alpha_dropout feature_dropout feature_alpha_dropout atleast_1d "
     "atleast_2d atleast_3d broadcast_tensors meshgrid sum_to_size "
@@ -95,8 +98,10 @@ Widening wideningOf(const Origin& origin, const Call& call) {
   if (has_backport && !hasWord(kAccurateBackports, name) && !isNative(call)) {
     return Widening::Everywhere;
   }
-  // An archive that may be the runtime's own keeps its bits.
-  return kRuntime < origin.report.oldest_exporter &&
+  // An archive that may be the runtime's own keeps its bits, while it keeps its
+  // dtypes.
+  return (kRuntime < origin.report.oldest_exporter ||
+          DtypeReplacement::current() != nullptr) &&
           (expectsLowPrecision(origin) || endsWith(name, "_loss") ||
            hasWord(kInaccurateKernels, name))
       ? Widening::OnTheCpu

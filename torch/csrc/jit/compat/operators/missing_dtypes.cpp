@@ -63,7 +63,9 @@ constexpr Numbering kDtypes = {
 // Before 1.9, which put sparse_csr in its place, mkldnn had the number 2.
 constexpr Numbering kLayouts = {
     "layout",
-    runtimeBefore(9) ? 2 : static_cast<int64_t>(at::Layout::NumOptions),
+    runtimeLacks(kCsrLayoutSince)
+        ? 2
+        : static_cast<int64_t>(at::Layout::NumOptions),
     2,
     "sparse_csr _mkldnn sparse_csc sparse_bsr sparse_bsc jagged "};
 

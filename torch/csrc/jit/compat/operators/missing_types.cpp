@@ -116,7 +116,8 @@ bool guardComplexConstants(Call& call) {
     const at::Tensor tensor = node->t(attr::value);
     const bool is_scalar = i == 1 && tensor.dim() == 0 &&
         isOneOf(call.op, {"aten::add", "aten::sub", "aten::mul", "aten::div"});
-    if (!tensor.is_complex() || !(is_scalar || runtimeBefore(7))) {
+    if (!tensor.is_complex() ||
+        !(is_scalar || runtimeIsIn(kComparesAllConstants))) {
       continue;
     }
     node->t_(attr::value, at::view_as_real(tensor));
@@ -143,7 +144,7 @@ const TypePtr& boolKeyType() {
 }
 
 Value* emitMissingType(Origin& origin, const Call& call) {
-  if (runtimeBefore(7) && !origin.isBackport()) {
+  if (runtimeLacks(kBoolKeysSince) && !origin.isBackport()) {
     if (Value* result = emitWithBoolKeys(origin, call)) {
       return result;
     }
@@ -156,10 +157,12 @@ bool guardTypes(const Origin& origin, Call& call) {
     return false;
   }
   bool guarded = guardDtypes(call);
-  if (runtimeBefore(9)) {
+  if (runtimeLacks(kComplexSince)) {
     guarded |= guardComplexConstants(call);
-    guarded |= Release{1, 9} <= origin.report.oldest_exporter &&
-        guardBoolScalars(call);
+  }
+  if (runtimeLacks(kBoolScalarsSince) &&
+      kBoolScalarsSince <= origin.report.oldest_exporter) {
+    guarded |= guardBoolScalars(call);
   }
   return guarded;
 }

@@ -26,17 +26,20 @@ void replaceAll(
 
 // As the type seams and the source rewriter read these types.
 std::string lowerTypes(std::string schema) {
-  if (runtimeBefore(9)) {
+  if (runtimeLacks(kComplexSince)) {
     for (const std::string start : {"(", " "}) {
       for (const char* end : {" ", "[", "?", "\n"}) {
         replaceAll(schema, start + "complex" + end, start + "float" + end);
       }
     }
   }
-  if (runtimeBefore(7)) {
+  if (runtimeLacks(kEnumsSince)) {
     replaceAll(schema, "AnyEnumType", "t");
+  }
+  if (runtimeLacks(kBoolKeysSince)) {
     replaceAll(schema, "Dict(bool,", "Dict(int,");
-    // Its parser takes no optional list with a length.
+  }
+  if (runtimeLacks(kSizedOptionalListsSince)) {
     for (const char* sized : {"[1]?", "[2]?", "[3]?"}) {
       replaceAll(schema, sized, "[]?");
     }

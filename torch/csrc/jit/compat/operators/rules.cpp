@@ -341,7 +341,8 @@ MaybePlan planBackport(
 MaybePlan planWarning(
     const BackportUse& use,
     const Call& call,
-    const Plan& older) {
+    const Plan& older,
+    bool newer_wins) {
   const auto passing =
       passToBackport(*use.function, call, RunTimeChecks::Allowed);
   if (!passing) {
@@ -354,12 +355,15 @@ MaybePlan planWarning(
       " changed what ",
       call.op,
       " gives for these arguments, and the archive does not tell which release "
-      "wrote it. The older meaning stays. To settle it, set "
+      "wrote it. ",
+      newer_wins ? "The newer meaning is used." : "The older meaning stays.",
+      " To settle it, set "
       "LIBTORCH_COMPAT_EXPORTER to the release that exported the model.");
   return Plan{
       Action::AmbiguousMeaning,
       "Its meaning changed in " + use.since.str() +
-          ", and the archive may be older or newer. The runtime's stays." +
+          ", and the archive may be older or newer. " +
+          (newer_wins ? "The newer one is used." : "The runtime's stays.") +
           " The model warns if that matters for a call.",
       [&use, warning, older, binding = passing->binding](const Call& call) {
         Value* differs = use.differs.empty()

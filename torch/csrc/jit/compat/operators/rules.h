@@ -36,7 +36,8 @@ MaybePlan planBackport(
 MaybePlan planWarning(
     const BackportUse& use,
     const Call& call,
-    const Plan& older);
+    const Plan& older,
+    bool newer_wins);
 
 // Takes the result from `value`, and its gradient from the function.
 MaybePlan planGradient(

@@ -123,7 +123,8 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
   // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
   // On 1.6, none gives a complex result a gradient.
   if (origin.makes_complex &&
-      (op == aten::abs || (runtimeBefore(7) && op.is_aten()))) {
+      (op == aten::abs ||
+       (runtimeIsIn(kLosesComplexGradients) && op.is_aten()))) {
     return true;
   }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
@@ -133,7 +134,7 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
 // From 1.11 on, a convolution takes an input with no batch, and yet the rank of
 // its result is taken to include one.
 bool isTakenToHaveBatch(Symbol op) {
-  return !runtimeBefore(11) &&
+  return runtimeIsIn(kAssumesConvolutionBatch) &&
       (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
 }
 
@@ -142,7 +143,8 @@ bool isTakenToHaveBatch(Symbol op) {
 // holds its numbers as tensors.
 bool mayBeTakenForIdentity(const Node& node) {
   const bool multiplies = node.kind() == aten::mul;
-  if (runtimeBefore(11) || !(multiplies || node.kind() == aten::add)) {
+  if (!runtimeIsIn(kDropsNeutralOperands) ||
+      !(multiplies || node.kind() == aten::add)) {
     return false;
   }
   const int64_t neutral = multiplies ? 1 : 0;
@@ -162,14 +164,15 @@ void guardNode(Node* node, Origin& origin) {
   if (node->kind() == prim::Loop) {
     declareSkippedLoop(node);
   }
-  if (node->kind() == prim::If && !runtimeBefore(11) && runtimeBefore(12)) {
+  if (node->kind() == prim::If && runtimeIsIn(kHoistsReadsOverWrites)) {
     keepBranchesApart(node);
   }
-  if (node->kind() == prim::ListConstruct && runtimeBefore(7)) {
+  if (node->kind() == prim::ListConstruct && runtimeIsIn(kInfersWrongTypes)) {
     hideLengthIfChanged(node);
   }
   // From 1.7 on, it is taken to give new tensors if its list has no other use.
-  if (node->kind() == aten::broadcast_tensors && !runtimeBefore(7) &&
+  if (node->kind() == aten::broadcast_tensors &&
+      runtimeIsIn(kTakesBroadcastsForNew) &&
       node->input()->node()->kind() == prim::ListConstruct &&
       !node->input()->node()->inputs().empty()) {
     isolateInBranch(node);
@@ -178,7 +181,7 @@ void guardNode(Node* node, Origin& origin) {
       node->outputs().size() != 1) {
     return;
   }
-  if (runtimeBefore(7)) {
+  if (runtimeIsIn(kInfersWrongTypes)) {
     hideInferredType(node);
   }
   if (!isTensorValue(node->output()) && !isTensorList(node->output()->type())) {
@@ -205,7 +208,7 @@ void guardNode(Node* node, Origin& origin) {
         "Shielded from a fault in this runtime's optimiser.",
         node->sourceRange());
   }
-  if (is_misread && runtimeBefore(7)) {
+  if (is_misread && runtimeIsIn(kDifferentiatesLoneNodes)) {
     hideScalarArguments(node);
   }
   isolateInBranch(node);

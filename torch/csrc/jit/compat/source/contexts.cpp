@@ -1,15 +1,12 @@
 #include <torch/csrc/jit/compat/source/contexts.h>
 
+#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-constexpr Release kExitResultSince = {1, 9};
-constexpr Release kProfilerArgumentsSince = {1, 11};
-constexpr Release kProfilerClassSince = {1, 12};
 
 constexpr char kEnterProfiler[] = "ops.profiler._record_function_enter";
 

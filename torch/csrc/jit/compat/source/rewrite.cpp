@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/source/rewrite.h>
 
+#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/source/contexts.h>
 #include <torch/csrc/jit/compat/source/editor.h>
 #include <torch/csrc/jit/compat/source/text.h>
@@ -11,13 +12,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-constexpr Release kBoolKeysSince = {1, 7};
-constexpr Release kEnumsSince = {1, 7};
-constexpr Release kHooksSince = {1, 8};
-constexpr Release kComplexSince = {1, 9};
-constexpr Release kNoneStateSince = {1, 9};
-constexpr Release kModuleIndexingSince = {1, 9};
 
 // A hook is also stored as a function, in a record named after its class. The
 // runtime would find the class and look no further, unless the name differs.

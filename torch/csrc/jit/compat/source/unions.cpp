@@ -1,16 +1,11 @@
 #include <torch/csrc/jit/compat/source/unions.h>
 
+#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 namespace torch {
 namespace jit {
 namespace compat {
-namespace {
-
-constexpr Release kAnyBranchesSince = {1, 7};
-constexpr Release kUnionsSince = {1, 10};
-
-} // namespace
 
 bool UnionRewriter::hasWork(const std::string& source, Release runtime) {
   if (kUnionsSince <= runtime) {

@@ -1,13 +1,8 @@
-// Stands between the runtime and its zip reader. The same reader serves
-// torch.load and torch.package, whose files pass through untouched.
+#include <torch/csrc/jit/compat/archive/readers.h>
 
-#include <torch/csrc/jit/compat/archive/reader_seams.h>
-
-#include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
 
 #include <c10/core/CPUAllocator.h>
-#include <caffe2/serialize/file_adapter.h>
 
 #include <sys/stat.h>
 
@@ -19,26 +14,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-using caffe2::serialize::FileAdapter;
-using Record = std::tuple<at::DataPtr, size_t>;
-
-static_assert(
-    std::is_same<
-        decltype(&Reader::getRecord),
-        Record (Reader::*)(const std::string&)>::value,
-    "The seam no longer fits getRecord");
-static_assert(
-    std::is_same<
-        decltype(&Reader::hasRecord),
-        bool (Reader::*)(const std::string&)>::value,
-    "The seam no longer fits hasRecord");
-
-void (*stock_open_file)(FileAdapter*, const std::string&);
-void (*stock_init)(Reader*);
-bool (*stock_has_record)(Reader*, const std::string&);
-Record (*stock_get_record)(Reader*, const std::string&);
-void (*stock_destroy)(Reader*);
 
 struct OpenArchives {
   std::mutex mutex;
@@ -63,22 +38,40 @@ std::shared_ptr<Archive> exchangeArchive(
   return archive;
 }
 
-void openFile(FileAdapter* adapter, const std::string& path) {
+Record getForeignRecord(
+    Reader* reader,
+    const std::string& name,
+    const std::function<Record()>& get_stored) {
+  try {
+    return get_stored();
+  } catch (const c10::Error& error) {
+    if (name == "constants.pkl") {
+      throwIdentity(identify(bytesOf(*reader)), &error);
+    }
+    throw;
+  }
+}
+
+} // namespace
+
+void openFile(
+    caffe2::serialize::FileAdapter* adapter,
+    const std::string& path) {
   struct stat status = {};
   if (stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
     throwIdentity(identifyPath(path));
   }
-  stock_open_file(adapter, path);
+  stock.open_file(adapter, path);
 }
 
-void init(Reader* reader) {
+void initReader(Reader* reader) {
   const Identity identity = identify(bytesOf(*reader));
   std::shared_ptr<Archive> archive;
   // The format with model.json, from before 1.3, has an importer of its own.
   if (identity.loadable && !identity.find("model.json")) {
     archive = std::make_shared<Archive>(
         identity, bytesOf(*reader), [reader](const std::string& name) {
-          const Record record = stock_get_record(reader, name);
+          const Record record = stock.get_record(reader, name);
           return std::string(
               static_cast<const char*>(std::get<0>(record).get()),
               std::get<1>(record));
@@ -86,7 +79,7 @@ void init(Reader* reader) {
   }
   exchangeArchive(reader, archive);
   try {
-    stock_init(reader);
+    stock.init_reader(reader);
   } catch (...) {
     // No destructor will run for this reader.
     exchangeArchive(reader, nullptr);
@@ -105,9 +98,9 @@ void init(Reader* reader) {
 bool hasRecord(Reader* reader, const std::string& name) {
   if (archiveOf(reader)) {
     return Archive::isVersionRecord(name) ||
-        stock_has_record(reader, storedName(name));
+        stock.has_record(reader, storedName(name));
   }
-  const bool found = stock_has_record(reader, name);
+  const bool found = stock.has_record(reader, name);
   // Only a load of TorchScript asks for this, and it does so first.
   if (!found && name == "model.json") {
     const Identity identity = identify(bytesOf(*reader));
@@ -118,21 +111,13 @@ bool hasRecord(Reader* reader, const std::string& name) {
   return found;
 }
 
-Record getForeignRecord(Reader* reader, const std::string& name) {
-  try {
-    return stock_get_record(reader, name);
-  } catch (const c10::Error& error) {
-    if (name == "constants.pkl") {
-      throwIdentity(identify(bytesOf(*reader)), &error);
-    }
-    throw;
-  }
-}
-
-Record getRecord(Reader* reader, const std::string& name) {
+Record getRecord(
+    Reader* reader,
+    const std::string& name,
+    const std::function<Record()>& get_stored) {
   const auto archive = archiveOf(reader);
   if (!archive) {
-    return getForeignRecord(reader, name);
+    return getForeignRecord(reader, name, get_stored);
   }
   // The first record to be read, just after the reader has guessed the root.
   if (Archive::isVersionRecord(name)) {
@@ -147,7 +132,7 @@ Record getRecord(Reader* reader, const std::string& name) {
     std::memcpy(
         std::get<0>(record).get(), translated.data(), translated.size());
   } else {
-    record = stock_get_record(reader, name);
+    record = get_stored();
   }
   const Inspection* inspection = Inspection::current();
   if (inspection != nullptr && inspection->on_record) {
@@ -156,9 +141,9 @@ Record getRecord(Reader* reader, const std::string& name) {
   return record;
 }
 
-void destroy(Reader* reader) {
+void destroyReader(Reader* reader) {
   const auto archive = exchangeArchive(reader, nullptr);
-  stock_destroy(reader);
+  stock.destroy_reader(reader);
   if (archive) {
     try {
       archive->finish();
@@ -169,41 +154,19 @@ void destroy(Reader* reader) {
   }
 }
 
-} // namespace
-
 std::shared_ptr<Archive> archiveOf(const Reader* reader) {
   const std::lock_guard<std::mutex> lock(openArchives().mutex);
   const auto found = openArchives().by_reader.find(reader);
   return found == openArchives().by_reader.end() ? nullptr : found->second;
 }
 
-void throwIdentity(const Identity& identity, const c10::Error* stock) {
+void throwIdentity(const Identity& identity, const c10::Error* cause) {
   std::string message = kMessagePrefix + identity.message();
-  if (stock != nullptr) {
+  if (cause != nullptr) {
     message +=
-        std::string("\nLibTorch says: ") + stock->what_without_backtrace();
+        std::string("\nLibTorch says: ") + cause->what_without_backtrace();
   }
-  throw c10::Error(message, "");
-}
-
-void addReaderSeams(std::vector<Seam>& seams) {
-  seams.insert(
-      seams.end(),
-      {seam("_ZN6caffe29serialize11FileAdapterC1E", openFile, stock_open_file),
-       seam(
-           "_ZN6caffe29serialize19PyTorchStreamReader4initE", init, stock_init),
-       seam(
-           "_ZN6caffe29serialize19PyTorchStreamReader9hasRecordE",
-           hasRecord,
-           stock_has_record),
-       seam(
-           "_ZN6caffe29serialize19PyTorchStreamReader9getRecordE",
-           getRecord,
-           stock_get_record),
-       seam(
-           "_ZN6caffe29serialize19PyTorchStreamReaderD1E",
-           destroy,
-           stock_destroy)});
+  throw c10::Error(message, {});
 }
 
 } // namespace compat

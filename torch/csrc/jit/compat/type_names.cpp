@@ -1,12 +1,7 @@
-// Type names that the runtime's parser does not know. They are accepted in any
-// code, because the type tags in an archive's pickles come with no source.
+#include <torch/csrc/jit/compat/type_names.h>
 
 #include <torch/csrc/jit/compat/operators/missing_types.h>
-#include <torch/csrc/jit/compat/runtime_api.h>
-#include <torch/csrc/jit/compat/seams.h>
 #include <torch/csrc/jit/compat/settings.h>
-
-#include <torch/csrc/jit/frontend/script_type_parser.h>
 
 #include <algorithm>
 
@@ -14,18 +9,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-c10::optional<std::string> (
-    *stock_base_name)(const ScriptTypeParser*, const Expr&);
-TypePtr (*stock_subscript)(
-    const ScriptTypeParser*,
-    const std::string&,
-    const Subscript&);
-void (*stock_check_no_any)(
-    const c10::Type&,
-    const char*,
-    const std::string&,
-    const TypePtr&);
 
 void noteType(
     const char* name,
@@ -36,22 +19,6 @@ void noteType(
   } else {
     log(name + (": " + detail));
   }
-}
-
-c10::optional<std::string> baseName(
-    const ScriptTypeParser* parser,
-    const Expr& expr) {
-  auto name = stock_base_name(parser, expr);
-  if (name && *name == "NoneType") {
-    noteType("NoneType", "Read as None.", expr.range());
-    return std::string("None");
-  }
-  // No value of the type can arise: whatever makes one raises.
-  if (name && *name == "complex") {
-    noteType("complex", "Read as float.", expr.range());
-    return std::string("float");
-  }
-  return name;
 }
 
 // The nearest type that holds all the members. Exported code narrows a union
@@ -87,7 +54,25 @@ TypePtr joinUnion(std::vector<TypePtr> members) {
   return has_none ? TypePtr(OptionalType::create(joined)) : joined;
 }
 
-TypePtr subscript(
+} // namespace
+
+c10::optional<std::string> baseTypeName(
+    const ScriptTypeParser* parser,
+    const Expr& expr) {
+  auto name = stock.base_type_name(parser, expr);
+  if (name && *name == "NoneType") {
+    noteType("NoneType", "Read as None.", expr.range());
+    return std::string("None");
+  }
+  // No value of the type can arise: whatever makes one raises.
+  if (name && *name == "complex") {
+    noteType("complex", "Read as float.", expr.range());
+    return std::string("float");
+  }
+  return name;
+}
+
+TypePtr subscriptType(
     const ScriptTypeParser* parser,
     const std::string& name,
     const Subscript& expr) {
@@ -101,13 +86,13 @@ TypePtr subscript(
     noteType("Union", "Read as " + type->annotation_str() + ".", expr.range());
     return type;
   }
-  if (runtimeBefore(9) && name == "Tuple" && items.size() == 1 &&
-      items[0].kind() == TK_TUPLE_LITERAL &&
+  if (runtimeLacks(kEmptyTupleTypeSince) && name == "Tuple" &&
+      items.size() == 1 && items[0].kind() == TK_TUPLE_LITERAL &&
       TupleLiteral(items[0]).inputs().empty()) {
     noteType("Tuple[()]", "Read as the empty tuple.", expr.range());
     return TupleType::create(std::vector<TypePtr>());
   }
-  if (runtimeBefore(7) && name == "Dict" && items.size() == 2 &&
+  if (runtimeLacks(kBoolKeysSince) && name == "Dict" && items.size() == 2 &&
       parser->parseTypeFromExpr(items[0])->kind() == BoolType::Kind) {
     noteType(
         "Dict with bool keys",
@@ -115,7 +100,7 @@ TypePtr subscript(
         expr.range());
     return DictType::create(boolKeyType(), parser->parseTypeFromExpr(items[1]));
   }
-  return stock_subscript(parser, name, expr);
+  return stock.subscript_type(parser, name, expr);
 }
 
 // A Union attribute has become Any, which attributes may not otherwise be.
@@ -125,14 +110,11 @@ void checkNoAny(
     const std::string& name,
     const TypePtr& type) {
   if (!Origin::anyExists()) {
-    stock_check_no_any(owner, what, name, type);
+    stock.check_no_any(owner, what, name, type);
   }
 }
 
-#if LIBTORCH_COMPAT_MINOR == 10
-c10::optional<TypePtr> (
-    *stock_subtract)(const c10::UnionType*, std::vector<TypePtr>&);
-
+#if LIBTORCH_CRASHES_ON_OPTIONAL_UNIONS
 // The constructor of an Optional of a Union calls this to find its element
 // type, and the stock function crashes by reading that type.
 c10::optional<TypePtr> subtractTypes(
@@ -140,7 +122,7 @@ c10::optional<TypePtr> subtractTypes(
     std::vector<TypePtr>& unwanted) {
   if (type->kind() != OptionalType::Kind ||
       static_cast<const OptionalType*>(type)->getElementType()) {
-    return stock_subtract(type, unwanted);
+    return stock.subtract_types(type, unwanted);
   }
   std::vector<TypePtr> members;
   for (const TypePtr& member : type->c10::UnionType::containedTypes()) {
@@ -151,29 +133,6 @@ c10::optional<TypePtr> subtractTypes(
   return TypePtr(c10::UnionType::create(std::move(members)));
 }
 #endif
-
-} // namespace
-
-void addTypeSeams(std::vector<Seam>& seams) {
-  if (runtimeBefore(9)) {
-    seams.push_back(seam(
-        "_ZNK5torch3jit16ScriptTypeParser17parseBaseTypeName",
-        baseName,
-        stock_base_name));
-  }
-  if (runtimeBefore(10)) {
-    seams.push_back(seam(
-        "_ZNK5torch3jit16ScriptTypeParser15subscriptToTypeE",
-        subscript,
-        stock_subscript));
-    seams.push_back(
-        seam("_ZN3c1010checkNoAnyE", checkNoAny, stock_check_no_any));
-  }
-#if LIBTORCH_COMPAT_MINOR == 10
-  seams.push_back(seam(
-      "_ZNK3c109UnionType15subtractTypeSetE", subtractTypes, stock_subtract));
-#endif
-}
 
 } // namespace compat
 } // namespace jit
