@@ -78,7 +78,8 @@ def main() -> int:
             for case in program.cases
             if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
         ]
-        if not cases:
+        # Without its optimiser PyTorch ignores autocast, and so has no result to compare with.
+        if not cases or "torch.autocast(" in cases[0].name:
             continue
         try:
             native = torch.jit.load(io.BytesIO(program.original))

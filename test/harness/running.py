@@ -76,7 +76,10 @@ class Runtime:
 
     def lower(self, cases: Path, folder: Path, *options: str) -> None:
         """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
-        self.run(HARNESS / "lower.py", cases, folder, *options)
+        # From 2.1 on, an archive passes for the runtime's own unless its exporter is stated.
+        looks_alike = release_order(self.release) >= (2, 1)
+        stated = {"LIBTORCH_COMPAT_EXPORTER": "2.16"} if looks_alike else {}
+        self.run(HARNESS / "lower.py", cases, folder, *options, **stated)
 
 
 def runtime_under_test() -> Runtime:

@@ -27,7 +27,7 @@ NEEDED_UP_TO = {
     "SetState": (1, 8),
     "ForwardHooks": (1, 7),
     "Accents": (1, 6),
-    "StringLists": (2, 10),
+    "StringLists": (2, 0),
     "ListBuiltins": (1, 11),
     "UnreachedComplex": (1, 8),
     "UnreachedOperators": (2, 2),

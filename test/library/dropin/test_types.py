@@ -64,12 +64,14 @@ def test_gives_the_exporters_result(folder, name):
     assert_right(Probe(model).only, model)
 
 
+@before("2.0")
 @pytest.mark.parametrize("name", NEEDED_HERE)
 def test_fails_on_stock(folder, name):
     model = folder / f"{name}.pt"
     assert not is_right(Probe(model, swapped=False), model)
 
 
+@before("2.3")
 @pytest.mark.parametrize("name", REFUSED_HERE)
 def test_the_refusal_names_the_cause(folder, name):
     _, stage, cause = REFUSED_UP_TO[name]
@@ -84,6 +86,7 @@ def command(*arguments):
 
 if COMMAND.exists():
 
+    @before("2.0")
     @pytest.mark.parametrize("name", NEEDED_HERE)
     def test_runs_on_stock_once_converted(folder, name, tmp_path):
         model, converted = folder / f"{name}.pt", tmp_path / "converted.pt"
