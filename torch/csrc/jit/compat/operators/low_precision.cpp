@@ -115,12 +115,17 @@ bool holdsTensors(const TypePtr& type) {
 }
 
 bool computesTensors(const FunctionSchema& schema) {
+  // Old runtimes lose the annotation of a list of views, but not its source's.
+  const auto is_viewed = [](const Argument& argument) {
+    return argument.alias_info() && !argument.alias_info()->isWrite();
+  };
+  const std::vector<Argument>& formals = schema.arguments();
   const std::vector<Argument>& results = schema.returns();
   return !results.empty() &&
+      std::none_of(formals.begin(), formals.end(), is_viewed) &&
       std::all_of(results.begin(), results.end(), [](const Argument& result) {
-        return holdsTensors(result.type()) &&
-            (!result.alias_info() || result.alias_info()->isWrite());
-      });
+           return holdsTensors(result.type());
+         });
 }
 
 // What the arguments of a call are for, by their places in it.
