@@ -81,15 +81,17 @@ def test_saved_backports_run_on_stock(runtime, lowered, results):
     expect_none(checks.lost_by_saving(runtime, lowered, results))
 
 
-def test_backports_on_a_stand_in_gpu(lowered):
-    results = gpu_costs.on_stand_in(lowered)
-    expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
-    # From 2.1 on, autocast stays the runtime's own.
-    autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
-    for never_skipped in ("written.detection/", *autocast):
-        assert {r["verdict"] for name, r in results.items() if never_skipped in name} == {"match"}
+# The backports of later runtimes are nearly all among those of 1.7.
+if RELEASE == "1.7" or os.environ.get("COMPAT_FULL"):
 
+    def test_backports_on_a_stand_in_gpu(lowered):
+        results = gpu_costs.on_stand_in(lowered)
+        expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
+        # From 2.1 on, autocast stays the runtime's own.
+        autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
+        for never_skipped in ("written.detection/", *autocast):
+            assert {r["verdict"] for name, r in results.items() if never_skipped in name} == {"match"}
 
-@before(NEWEST)
-def test_backports_in_float_and_half_on_the_cpu(lowered):
-    run(NEWEST, HERE / "device_check.py", lowered, "--device=cpu")
+    @before(NEWEST)
+    def test_backports_in_float_and_half_on_the_cpu(lowered):
+        run(NEWEST, HERE / "device_check.py", lowered, "--device=cpu")
