@@ -90,7 +90,8 @@ if RELEASE == "1.7" or os.environ.get("COMPAT_FULL"):
         # From 2.1 on, autocast stays the runtime's own.
         autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
         for never_skipped in ("written.detection/", *autocast):
-            assert {r["verdict"] for name, r in results.items() if never_skipped in name} == {"match"}
+            verdicts = {r["verdict"] for name, r in results.items() if never_skipped in name}
+            assert verdicts == {"match"}
 
     @before(NEWEST)
     def test_backports_in_float_and_half_on_the_cpu(lowered):

@@ -50,7 +50,7 @@ std::string searchBelow(const std::string& path) {
       // Debian's Python package has only links for the linker to follow.
       // conda-forge's, from 2.1 on, has links to the files that are loaded.
       const std::string soname = ElfFile(library).soname();
-      const std::string home = folderOf(realPath(library));
+      std::string home = folderOf(realPath(library));
       if (!exists(folder + "/" + soname) ||
           (startsWith(folder, home + "/python3") &&
            endsWith(folder, "/torch/lib"))) {

@@ -124,8 +124,8 @@ bool computesTensors(const FunctionSchema& schema) {
   return !results.empty() &&
       std::none_of(formals.begin(), formals.end(), is_viewed) &&
       std::all_of(results.begin(), results.end(), [](const Argument& result) {
-           return holdsTensors(result.type());
-         });
+        return holdsTensors(result.type());
+      });
 }
 
 // What the arguments of a call are for, by their places in it.
