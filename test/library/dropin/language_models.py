@@ -175,6 +175,16 @@ class WithNoGrad(nn.Module):
         return y, torch.is_grad_enabled()
 
 
+class SwitchesAutograd(nn.Module):
+    def forward(self, x: Tensor):
+        weight = torch.ones_like(x).requires_grad_()
+        before = torch.is_grad_enabled()
+        torch.set_grad_enabled(False)
+        y = x * weight
+        torch.set_grad_enabled(before)
+        return y, y.requires_grad
+
+
 @torch.jit.script
 class Depth:
     def __init__(self):

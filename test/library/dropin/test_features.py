@@ -70,7 +70,7 @@ def test_runs_on_stock_once_converted(models, name, tmp_path):
     else:
         assert done.returncode == 0, done.stderr
         # With autograd on, the stock optimiser of 1.6 takes minutes over a graph this large.
-        options = ["--no-grad"] if name == "FusedEncoder" else []
+        options = ["--no-grad"] if name in ("FusedEncoder", "Resampling") else []
         assert_right(Probe(*options, converted, swapped=False).only, model)
 
 
@@ -86,6 +86,16 @@ def test_an_operator_without_a_backport_raises_when_reached(models):
     outcome = Probe(models / "ReachedOperator.pt").only
     assert outcome["stage"] == "run"
     assert "has no aten::_int_mm" in outcome["error"]
+
+
+def test_switching_autograd_off_is_obeyed_or_refused(models):
+    model = models / "SwitchesAutograd.pt"
+    assert_right(Probe("--no-grad", model).only, model)
+    outcome = Probe(model).only
+    if RUNTIME == (1, 6):
+        assert "cannot switch autograd off" in outcome["error"]
+    else:
+        assert_right(outcome, model)
 
 
 def test_an_exception_keeps_its_class_and_message(models):
