@@ -12,9 +12,10 @@ from exports import HERE, exported, reexported
 from running import NEWEST, before, release_order, run, runtime_under_test, wrong_or_crashed
 
 RELEASE = runtime_under_test().release
+FULL = bool(os.environ.get("COMPAT_FULL"))
 OLDER_EXPORTERS = [
     exporter
-    for exporter in (("1.9", "1.13") if os.environ.get("COMPAT_FULL") else ("1.9",))
+    for exporter in (("1.9", "1.13") if FULL else ("1.9",))
     if release_order(RELEASE) < release_order(exporter)
 ]
 
@@ -64,10 +65,16 @@ def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
     assert on_stock < 100 or release_order(RELEASE) >= (2, 11)
 
 
-@pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
-def test_own_release_keeps_its_bits(runtime, sample, options):
-    own = reexported(sample, RELEASE, operators_of("changed", "widened", "refined", "gradient"))
-    expect_none(checks.harm(runtime, own, *options))
+# These take minutes, so the quick subset has them on one runtime of 1.x and one of 2.x.
+if RELEASE in ("1.7", "2.1") or FULL:
+
+    @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
+    def test_own_release_keeps_its_bits(runtime, sample, options):
+        operators = operators_of("changed", "widened", "refined", "gradient")
+        expect_none(checks.harm(runtime, reexported(sample, RELEASE, operators), *options))
+
+    def test_saved_backports_run_on_stock(runtime, lowered, results):
+        expect_none(checks.lost_by_saving(runtime, lowered, results))
 
 
 if OLDER_EXPORTERS:
@@ -77,12 +84,8 @@ if OLDER_EXPORTERS:
         expect_none(checks.older_exporter(runtime, sample, exporter))
 
 
-def test_saved_backports_run_on_stock(runtime, lowered, results):
-    expect_none(checks.lost_by_saving(runtime, lowered, results))
-
-
 # The backports of later runtimes are nearly all among those of 1.7.
-if RELEASE == "1.7" or os.environ.get("COMPAT_FULL"):
+if RELEASE == "1.7" or FULL:
 
     def test_backports_on_a_stand_in_gpu(lowered):
         results = gpu_costs.on_stand_in(lowered)
