@@ -20,21 +20,22 @@ CPU_SECONDS_PER_JOB = 20
 ADDRESS_SPACE_BYTES = 16 << 30
 
 
-def serve(results: Iterator[Result], descriptor: int) -> None:
+def serve(results: Iterator[Result], descriptor: int, seconds: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE_BYTES, ADDRESS_SPACE_BYTES))
     with os.fdopen(descriptor, "wb") as pipe:
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_JOB)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         for result in results:
             pickle.dump(result, pipe)
             pipe.flush()
-            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_JOB)
+            signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
 def isolated(
     jobs: list[Job],
     work: Callable[[list[Job]], Iterator[Result]],
     on_death: Callable[[str], Result],
+    seconds: int = CPU_SECONDS_PER_JOB,
 ) -> list[Result]:
     """Runs `work`, which yields one result a job, in a child that is replaced when it dies."""
     results: list[Result] = []
@@ -44,7 +45,7 @@ def isolated(
         if child == 0:
             try:
                 os.close(reader)
-                serve(work(jobs[len(results) :]), writer)
+                serve(work(jobs[len(results) :]), writer, seconds)
             except BaseException:
                 traceback.print_exc()
                 os._exit(1)

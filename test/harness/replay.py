@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 import torch
 from compare import difference
-from isolation import captured_stderr, isolated
+from isolation import CPU_SECONDS_PER_JOB, captured_stderr, isolated
 from recorder import record
 from recording import Case, Program, read_recording, recordings_in
 from scripting import compile_forward
@@ -90,6 +90,7 @@ def main() -> None:
     parser.add_argument("--in-process", action="store_true", help="compile the source instead")
     # The profiling executor optimises a graph only after it has seen it run.
     parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--seconds", type=int, default=CPU_SECONDS_PER_JOB, help="for each case")
     parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -108,6 +109,7 @@ def main() -> None:
         jobs,
         lambda rest: replay(rest, options),
         lambda cause: {"verdict": "crashed", "detail": cause},
+        options.seconds,
     )
     results = {case.name: verdict for (_, case), verdict in zip(jobs, verdicts)}
     options.results.write_text(json.dumps(results, indent=0))

@@ -47,7 +47,9 @@ def regressions() -> Path:
 def replay_converted(runtime: Runtime, programs: Path) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         runtime.lower(programs, Path(folder), "--all")
-        results = runtime.stock().replay(Path(folder), RUNS)
+        # With autograd on, stock 1.6 takes half a minute to optimise an encoder layer.
+        patience = ["--seconds=120"] if runtime.release == "1.6" else []
+        results = runtime.stock().replay(Path(folder), RUNS, *patience)
         if runtime.release == "1.6":
             # Its optimiser makes tensors require a gradient if an input may be copied into.
             # Autograd then refuses some writes to them, and the remedy is to switch it off.
