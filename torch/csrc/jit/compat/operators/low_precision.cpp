@@ -4,6 +4,7 @@
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <algorithm>
+#include <cstdint>
 
 namespace torch {
 namespace jit {
@@ -134,6 +135,7 @@ struct Roles {
   std::vector<size_t> operands; // The tensors that decide the result's dtype.
   std::vector<size_t> written;
   c10::optional<size_t> dtype;
+  c10::optional<size_t> needs_weights;
   bool gives_written = false;
 
   Roles(const Binding& binding, const Call& call) {
@@ -147,6 +149,9 @@ struct Roles {
       const std::string& name = formals[i].name();
       if (name == "dtype" && type->kind() != NoneType::Kind) {
         dtype = place;
+      }
+      if (name == "need_weights") {
+        needs_weights = place;
       }
       if (!holdsTensors(type) || !holdsTensors(formals[i].type())) {
         continue;
@@ -235,6 +240,70 @@ Value* emitResultDtype(const Call& call, const Roles& roles) {
   return callHelper("dtype_to_round_to", call, {dtype, leader});
 }
 
+// Only the first `defined` results are rounded.
+Value* emitBetweenCasts(
+    const Call& call,
+    const Roles& roles,
+    Widening widening,
+    const std::function<Value*(const Call&)>& emit,
+    size_t defined = SIZE_MAX) {
+  Value* needed = emitIsNeeded(call, roles, widening);
+  const Call widened = emitWidened(call, roles, needed);
+  Value* result = emit(widened);
+
+  const bool is_tuple = result->type()->kind() == TupleType::Kind;
+  std::vector<Value*> parts;
+  if (!roles.gives_written) {
+    parts = is_tuple ? createTupleUnpack(result).vec()
+                     : std::vector<Value*>{result};
+  }
+  std::vector<Value*> wide = parts;
+  wide.resize(std::min(defined, wide.size()));
+  const std::vector<Value*> rounded = emitChangeIf(call, needed, wide, [&] {
+    for (const size_t place : roles.written) {
+      callHelper(
+          "copy_back",
+          call,
+          {call.arguments[place].value, widened.arguments[place].value});
+    }
+    Value* dtype = wide.empty() ? nullptr : emitResultDtype(call, roles);
+    return fmap(wide, [&](Value* part) {
+      return callHelper("rounded", call, {part, dtype});
+    });
+  });
+  if (roles.gives_written) {
+    return call.arguments[roles.written.back()].value;
+  }
+  std::copy(rounded.begin(), rounded.end(), parts.begin());
+  return is_tuple
+      ? call.graph.insertNode(call.graph.createTuple(parts))->output()
+      : parts[0];
+}
+
+// Unless attention is asked for its weights, they are an undefined tensor. The
+// optimiser fails on an operator that takes one, even where that never runs.
+Value* emitForEachNeedOfWeights(
+    const Call& call,
+    const Roles& roles,
+    Widening widening,
+    const std::function<Value*(const Call&)>& emit) {
+  Graph& graph = call.graph;
+  Value* asked = call.arguments[*roles.needs_weights].value;
+  Node* branch = graph.insertNode(graph.create(prim::If, {asked}, 1))
+                     ->setSourceRange(call.loc);
+  for (const bool needs : {true, false}) {
+    Block* arm = branch->addBlock();
+    const WithInsertPoint inside(arm);
+    Call known = call;
+    known.arguments[*roles.needs_weights].value = graph.insertConstant(needs);
+    Value* result =
+        emitBetweenCasts(known, roles, widening, emit, needs ? 2 : 1);
+    arm->registerOutput(result);
+    branch->output()->setType(unshapedType(result->type()));
+  }
+  return branch->output();
+}
+
 } // namespace
 
 Value* emitInFloat32(
@@ -253,34 +322,9 @@ Value* emitInFloat32(
   if (roles.operands.empty() && !roles.dtype) {
     return nullptr;
   }
-  Value* needed = emitIsNeeded(call, roles, widening);
-  const Call widened = emitWidened(call, roles, needed);
-  Value* result = emit(widened);
-
-  const bool is_tuple = result->type()->kind() == TupleType::Kind;
-  std::vector<Value*> parts;
-  if (!roles.gives_written) {
-    parts = is_tuple ? createTupleUnpack(result).vec()
-                     : std::vector<Value*>{result};
-  }
-  parts = emitChangeIf(call, needed, parts, [&] {
-    for (const size_t place : roles.written) {
-      callHelper(
-          "copy_back",
-          call,
-          {call.arguments[place].value, widened.arguments[place].value});
-    }
-    Value* dtype = parts.empty() ? nullptr : emitResultDtype(call, roles);
-    return fmap(parts, [&](Value* part) {
-      return callHelper("rounded", call, {part, dtype});
-    });
-  });
-  if (roles.gives_written) {
-    return call.arguments[roles.written.back()].value;
-  }
-  return is_tuple
-      ? call.graph.insertNode(call.graph.createTuple(parts))->output()
-      : parts[0];
+  return roles.needs_weights && isNative(call)
+      ? emitForEachNeedOfWeights(call, roles, widening, emit)
+      : emitBetweenCasts(call, roles, widening, emit);
 }
 
 } // namespace compat
