@@ -55,7 +55,9 @@ def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.
         # Indices are left out: among equal values a GPU picks any.
         if mine.is_floating_point() or mine.is_complex():
             ours, native_values, precise_values = map(to_numpy, (mine, theirs, right))
-            allowed = max(TOLERANCES[dtype], 2 * relative_error(precise_values, native_values))
+            # A case may cast to a coarser dtype than its inputs have.
+            tolerance = max(TOLERANCES[dtype], torch.finfo(mine.dtype).eps)
+            allowed = max(tolerance, 2 * relative_error(precise_values, native_values))
             problem = value_difference(precise_values, ours, allowed)
             if problem and value_difference(native_values, ours, allowed):
                 return problem
