@@ -77,7 +77,8 @@ def googlenet() -> Example:
 
 def lraspp() -> Example:
     model = models.segmentation.lraspp_mobilenet_v3_large(weights_backbone=None, num_classes=5)
-    return on_images(model, 32)
+    # Balanced on a smaller image, it amplifies rounding errors on the other one.
+    return on_images(model, 64)
 
 
 def deeplab() -> Example:
