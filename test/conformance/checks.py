@@ -33,7 +33,7 @@ NO_VALID_RESULT = re.compile(
             r"^linspace/int64",  # The step is rounded in a part of the range.
             r"^unique_consecutive/.*/258$",  # No slices give a vector.
             r"^unique/b?float16",  # The order is a hash table's.
-            r"^linalg.lstsq\b",  # The default driver starts from uninitialised pivots.
+            r"linalg.lstsq\b",  # The default driver starts from uninitialised pivots.
         ]
     )
 )
@@ -45,7 +45,7 @@ def replay_settled(runtime: Runtime, cases: Path) -> Results:
     Such a case is replayed with a later exporter stated, provided that it has warned of a meaning.
     """
     results = runtime.replay(cases)
-    if release_order(runtime.release) < (2, 1):
+    if not runtime.later_exporter():
         return results
     unsettled = [
         name
@@ -55,7 +55,7 @@ def replay_settled(runtime: Runtime, cases: Path) -> Results:
             NEEDS_EXPORTER.search(name) or any(AMBIGUOUS in line for line in result.get("log", ()))
         )
     ]
-    return {**results, **runtime.replay(cases, names=unsettled, LIBTORCH_COMPAT_EXPORTER="2.16")}
+    return {**results, **runtime.replay(cases, names=unsettled, **runtime.later_exporter())}
 
 
 def broken_backports(results: Results) -> list[str]:
@@ -151,13 +151,15 @@ def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
     ]
 
 
-def lost_by_saving(runtime: Runtime, lowered: Path, results: Results) -> list[str]:
+def lost_by_saving(runtime: Runtime, cases: Path, lowered: Path) -> list[str]:
     """Backports that the stock runtime cannot run once they are saved, as `convert` needs."""
     saved = runtime.stock().replay(lowered)
     if not saved:
         return ["no case ran"]
+    failed = [name for name, result in saved.items() if result["verdict"] != "match"]
+    unsaved = runtime.replay(cases, names=failed, **runtime.later_exporter())
     return [
-        f"{name}: {result['verdict']} once saved: {result['detail']}"
-        for name, result in saved.items()
-        if result["verdict"] != "match" and results[name]["verdict"] == "match"
+        f"{name}: {saved[name]['verdict']} once saved: {saved[name]['detail']}"
+        for name in failed
+        if unsaved[name]["verdict"] == "match"
     ]

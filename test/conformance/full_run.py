@@ -44,7 +44,7 @@ def missed_target(release: str, results: Results) -> list[str]:
     return [f"{rate:.1f} % of gradients match, not {target} %"] if rate < target else []
 
 
-def other_directions(runtime: Runtime, results: Results) -> list[str]:
+def other_directions(runtime: Runtime) -> list[str]:
     sample = exported(everything=False)
     say(f"{runtime.release}: its own archives, and scripts in the same process")
     own = reexported(sample, runtime.release)
@@ -56,7 +56,7 @@ def other_directions(runtime: Runtime, results: Results) -> list[str]:
     say(f"{runtime.release}: saved again, on the stock library")
     with tempfile.TemporaryDirectory() as lowered:
         runtime.lower(sample, Path(lowered))
-        return problems + checks.lost_by_saving(runtime, Path(lowered), results)
+        return problems + checks.lost_by_saving(runtime, sample, Path(lowered))
 
 
 def replay_only(runtimes: list[Runtime], pattern: str) -> list[str]:
@@ -82,7 +82,7 @@ def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
     kept.write_text(json.dumps(results, indent=0))
     say(f"{runtime.release}: each verdict is in {kept}")
     found = wrong_or_crashed(results) + checks.broken_backports(results) + checks.unmatched(results)
-    found += missed_target(runtime.release, results) + other_directions(runtime, results)
+    found += missed_target(runtime.release, results) + other_directions(runtime)
     return results, [f"{runtime.release}: {line}" for line in found]
 
 

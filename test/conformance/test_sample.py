@@ -73,8 +73,8 @@ if RELEASE in ("1.7", "2.1") or FULL:
         operators = operators_of("changed", "widened", "refined", "gradient")
         expect_none(checks.harm(runtime, reexported(sample, RELEASE, operators), *options))
 
-    def test_saved_backports_run_on_stock(runtime, lowered, results):
-        expect_none(checks.lost_by_saving(runtime, lowered, results))
+    def test_saved_backports_run_on_stock(runtime, sample, lowered):
+        expect_none(checks.lost_by_saving(runtime, sample, lowered))
 
 
 if OLDER_EXPORTERS:

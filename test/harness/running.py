@@ -74,12 +74,14 @@ class Runtime:
             verdicts: Results = json.loads(results.read_text())
         return verdicts
 
+    def later_exporter(self) -> dict[str, str]:
+        """From 2.1 on, an archive passes for the runtime's own without these variables."""
+        looks_alike = release_order(self.release) >= (2, 1)
+        return {"LIBTORCH_COMPAT_EXPORTER": "2.16"} if looks_alike else {}
+
     def lower(self, cases: Path, folder: Path, *options: str) -> None:
         """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
-        # From 2.1 on, an archive passes for the runtime's own unless its exporter is stated.
-        looks_alike = release_order(self.release) >= (2, 1)
-        stated = {"LIBTORCH_COMPAT_EXPORTER": "2.16"} if looks_alike else {}
-        self.run(HARNESS / "lower.py", cases, folder, *options, **stated)
+        self.run(HARNESS / "lower.py", cases, folder, *options, **self.later_exporter())
 
 
 def runtime_under_test() -> Runtime:
