@@ -24,7 +24,9 @@ struct Numbering {
 
   std::string missingNames() const {
     const char* rest = names;
-    for (int64_t number = first_named; number < first_missing; ++number) {
+    // A runtime may have more than are named here.
+    for (int64_t number = first_named; number < first_missing && *rest != '\0';
+         ++number) {
       rest = std::strchr(rest, ' ') + 1;
     }
     return rest;
@@ -58,7 +60,7 @@ constexpr Numbering kDtypes = {
     "quint4x2 quint2x4 bits1x8 bits2x4 bits4x2 bits8 bits16 float8_e5m2 "
     "float8_e4m3fn float8_e5m2fnuz float8_e4m3fnuz uint16 uint32 uint64 uint1 "
     "uint2 uint3 uint4 uint5 uint6 uint7 int1 int2 int3 int4 int5 int6 int7 "
-    "float8_e8m0fnu float4_e2m1fn_x2 bcomplex32 "};
+    "float8_e8m0fnu float4_e2m1fn_x2 bcomplex32 float8_e5m3fnu "};
 
 // Before 1.9, which put sparse_csr in its place, mkldnn had the number 2.
 constexpr Numbering kLayouts = {
