@@ -31,6 +31,21 @@ foreach(part format elf)
   target_link_libraries(libtorch_compat_${part} PUBLIC libtorch_compat_headers)
 endforeach()
 
+# The translator of .pt2 files is such a part too. Only its json/ needs more.
+file(GLOB exported_sources CONFIGURE_DEPENDS exported/*.cpp)
+add_library(libtorch_compat_exported_objects OBJECT ${exported_sources})
+target_link_libraries(libtorch_compat_exported_objects PRIVATE libtorch_compat_headers)
+find_package(nlohmann_json 3.9 CONFIG QUIET)
+if(nlohmann_json_FOUND)
+  target_sources(libtorch_compat_exported_objects PRIVATE exported/json/reader.cpp)
+  target_link_libraries(libtorch_compat_exported_objects PRIVATE nlohmann_json::nlohmann_json)
+else()
+  message(STATUS "The library will refuse .pt2 files: they need nlohmann_json (nlohmann-json3-dev)")
+  target_sources(libtorch_compat_exported_objects PRIVATE exported/json/absent.cpp)
+endif()
+add_library(libtorch_compat_exported STATIC $<TARGET_OBJECTS:libtorch_compat_exported_objects>)
+target_link_libraries(libtorch_compat_exported PUBLIC libtorch_compat_format)
+
 file(GLOB scripts CONFIGURE_DEPENDS backports/*.script)
 set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")
 add_custom_command(OUTPUT embedded.cpp
@@ -63,7 +78,7 @@ set_target_properties(libtorch_compat_jit_objects PROPERTIES
   UNITY_BUILD ${LIBTORCH_COMPAT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 set(objects "")
-foreach(part format elf plain jit)
+foreach(part format elf exported plain jit)
   list(APPEND objects $<TARGET_OBJECTS:libtorch_compat_${part}_objects>)
 endforeach()
 

@@ -44,6 +44,8 @@ constexpr Release kStoredTensorBitsSince = {2, 0};
 constexpr Release kTracedInputsSince = {2, 0};
 // The last change of the format. Later archives all look alike.
 constexpr Release kByteOrderSince = {2, 1};
+// The oldest .pt2 that can be translated.
+constexpr Release kProgramSchemaSince = {2, 6};
 
 // The releases from `first` on that come before `end`.
 struct ReleaseRange {

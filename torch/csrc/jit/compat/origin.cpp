@@ -101,8 +101,9 @@ Origin::~Origin() {
 }
 
 std::string Origin::tag() const {
-  return kTagStart + std::to_string(id_) + " " + report.newest_exporter.str() +
-      "\n";
+  const Release newest =
+      is_translated ? kFutureRelease : report.newest_exporter;
+  return kTagStart + std::to_string(id_) + " " + newest.str() + "\n";
 }
 
 bool Origin::wantsPlaces() const {

@@ -65,6 +65,9 @@ class Origin {
   std::vector<std::string> finish();
 
   Report report;
+  // Whether it was a .pt2. Its exporter ran that without TorchScript's
+  // optimiser, so to the optimiser's seams it is newer than any runtime.
+  bool is_translated = false;
   // Whether a call that has been compiled so far makes a complex tensor.
   bool makes_complex = false;
   // Whether one changes the shape of a tensor in place.

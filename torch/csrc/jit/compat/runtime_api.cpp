@@ -56,6 +56,10 @@ ByteSource bytesOf(Reader& reader) {
   return bytesOf(*adapterOf(reader));
 }
 
+AdapterPointer& adapterIn(Reader& reader) {
+  return adapterOf(reader);
+}
+
 void setRoot(Reader& reader, const std::string& root) {
   rootOf(reader) = root;
 }

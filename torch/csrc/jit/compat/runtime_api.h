@@ -35,6 +35,10 @@ constexpr bool runtimeIsIn(ReleaseRange range) {
   return range.contains(kRuntime);
 }
 
+constexpr uint64_t kNewestKnownFormat = 10;
+constexpr uint64_t kRuntimeFormat =
+    caffe2::serialize::kMaxSupportedFileFormatVersion;
+
 using Reader = caffe2::serialize::PyTorchStreamReader;
 
 #if LIBTORCH_HAS_GRAPH_FUNCTIONS
@@ -52,6 +56,8 @@ using AdapterPointer = std::unique_ptr<caffe2::serialize::ReadAdapterInterface>;
 // Valid while the adapter or reader lives.
 ByteSource bytesOf(const caffe2::serialize::ReadAdapterInterface& adapter);
 ByteSource bytesOf(Reader& reader);
+
+AdapterPointer& adapterIn(Reader& reader);
 
 // The reader takes the folder of the zip's first entry as the root.
 void setRoot(Reader& reader, const std::string& root);

@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/archive/deferred_debug.h>
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
 #include <torch/csrc/jit/compat/archive/stored_tensors.h>
+#include <torch/csrc/jit/compat/exported/translate.h>
 #include <torch/csrc/jit/compat/format/checksums.h>
 #include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/limits.h>
@@ -18,9 +19,6 @@ namespace jit {
 namespace compat {
 namespace {
 
-constexpr uint64_t kNewestKnownFormat = 10;
-constexpr uint64_t kRuntimeFormat =
-    caffe2::serialize::kMaxSupportedFileFormatVersion;
 constexpr char kDebugSuffix[] = ".debug_pkl";
 
 bool isUnwinding() {
@@ -128,7 +126,8 @@ void Archive::checkLimits() {
       check(record.name, record.size, kMaxDebugRecordBytes);
     } else if (
         isVersionRecord(record.name) || record.name == "byteorder" ||
-        record.name == kSavedByRecord) {
+        record.name == kSavedByRecord ||
+        record.name == exported::kExporterRecord) {
       check(record.name, record.size, kMebibyte);
     }
   }
@@ -189,6 +188,9 @@ std::string Archive::open() {
     throw FormatError("it holds no format version");
   }
   report.format_version = version;
+  origin_->is_translated = identity_.find(exported::kExporterRecord) != nullptr;
+  origin_->has_low_precision =
+      identity_.find(exported::kLowPrecisionRecord) != nullptr;
 
   boundExporter(
       identity_,
@@ -219,7 +221,10 @@ std::string Archive::open() {
   }
 
   if (version > kRuntimeFormat) {
-    noteBackported(subject, c10::str("Read as version ", kRuntimeFormat, "."));
+    if (!origin_->is_translated) {
+      noteBackported(
+          subject, c10::str("Read as version ", kRuntimeFormat, "."));
+    }
     return std::to_string(kRuntimeFormat);
   }
   // An exporter writes the lowest version that its operators allow. The runtime

@@ -1,9 +1,11 @@
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
 
 #include <torch/csrc/jit/compat/archive/newest_call.h>
+#include <torch/csrc/jit/compat/exported/translate.h>
 #include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/format/debug_records.h>
 #include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/format/identify.h>
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
 #include <torch/csrc/jit/compat/settings.h>
 #include <torch/csrc/jit/compat/source/text.h>
@@ -124,6 +126,16 @@ void boundByFormat(
     report.oldest_exporter = report.newest_exporter = saved_by;
     report.evidence.push_back(
         "torch-compat convert wrote it with " + saved_by.str());
+    return;
+  }
+  if (archive.find(exported::kExporterRecord)) {
+    const std::string version = read(exported::kExporterRecord);
+    if (parseRelease(version, report.oldest_exporter)) {
+      report.newest_exporter = report.oldest_exporter;
+      report.evidence.push_back("the file names it: " + excerpt(version));
+    } else {
+      atLeast(report, kProgramSchemaSince, "its schema has version 8");
+    }
     return;
   }
   if (archive.find("byteorder") || archive.find(".data/serialization_id")) {

@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/archive/readers.h>
 
+#include <torch/csrc/jit/compat/archive/exported_file.h>
 #include <torch/csrc/jit/compat/settings.h>
 
 #include <c10/core/CPUAllocator.h>
@@ -15,27 +16,45 @@ namespace jit {
 namespace compat {
 namespace {
 
-struct OpenArchives {
-  std::mutex mutex;
-  std::unordered_map<const Reader*, std::shared_ptr<Archive>> by_reader;
+// What each reader has open, of one kind.
+template <typename File>
+class OpenFiles {
+ public:
+  static OpenFiles& get() {
+    static auto& instance = *new OpenFiles;
+    return instance;
+  }
+
+  std::shared_ptr<File> of(const Reader* reader) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const auto found = by_reader_.find(reader);
+    return found == by_reader_.end() ? nullptr : found->second;
+  }
+
+  // Returns the file that the reader had before.
+  std::shared_ptr<File> exchange(
+      const Reader* reader,
+      std::shared_ptr<File> file) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    file.swap(by_reader_[reader]);
+    if (!by_reader_[reader]) {
+      by_reader_.erase(reader);
+    }
+    return file;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<const Reader*, std::shared_ptr<File>> by_reader_;
 };
 
-OpenArchives& openArchives() {
-  static auto& instance = *new OpenArchives;
-  return instance;
-}
+using OpenArchives = OpenFiles<Archive>;
+using OpenPrograms = OpenFiles<ExportedFile>;
 
-// Returns the archive that the reader had before.
-std::shared_ptr<Archive> exchangeArchive(
-    const Reader* reader,
-    std::shared_ptr<Archive> archive) {
-  const std::lock_guard<std::mutex> lock(openArchives().mutex);
-  auto& archives = openArchives().by_reader;
-  archive.swap(archives[reader]);
-  if (!archives[reader]) {
-    archives.erase(reader);
-  }
-  return archive;
+// The reader that answers for this one, or null.
+Reader* translationOf(const Reader* reader) {
+  const auto program = OpenPrograms::get().of(reader);
+  return program ? program->translation() : nullptr;
 }
 
 Record getForeignRecord(
@@ -67,22 +86,22 @@ void openFile(
 void initReader(Reader* reader) {
   const Identity identity = identify(bytesOf(*reader));
   std::shared_ptr<Archive> archive;
-  // The format with model.json, from before 1.3, has an importer of its own.
-  if (identity.loadable && !identity.find("model.json")) {
+  std::shared_ptr<ExportedFile> program;
+  if (identity.loadable && identity.kind == FileKind::ExportedProgram) {
+    program = std::make_shared<ExportedFile>(identity, *reader);
+  } else if (identity.loadable && !identity.find("model.json")) {
+    // The format with model.json, from before 1.3, has an importer of its own.
     archive = std::make_shared<Archive>(
         identity, bytesOf(*reader), [reader](const std::string& name) {
-          const Record record = stock.get_record(reader, name);
-          return std::string(
-              static_cast<const char*>(std::get<0>(record).get()),
-              std::get<1>(record));
+          return storedRecord(reader, name);
         });
   }
-  exchangeArchive(reader, archive);
+  OpenArchives::get().exchange(reader, archive);
   try {
     stock.init_reader(reader);
   } catch (...) {
     // No destructor will run for this reader.
-    exchangeArchive(reader, nullptr);
+    OpenArchives::get().exchange(reader, nullptr);
     if (archive) {
       archive->finish();
       throw;
@@ -93,16 +112,26 @@ void initReader(Reader* reader) {
       throwIdentity(identity, &error);
     }
   }
+  OpenPrograms::get().exchange(reader, program);
 }
 
 bool hasRecord(Reader* reader, const std::string& name) {
+  // Only a load of TorchScript asks for this, and it does so before any other
+  // record but the extra files.
+  const bool starts_load = name == "model.json";
+  const auto program = OpenPrograms::get().of(reader);
+  if (program && starts_load) {
+    program->translate();
+  }
+  if (Reader* translation = translationOf(reader)) {
+    return hasRecord(translation, name);
+  }
   if (archiveOf(reader)) {
     return Archive::isVersionRecord(name) ||
         stock.has_record(reader, storedName(name));
   }
   const bool found = stock.has_record(reader, name);
-  // Only a load of TorchScript asks for this, and it does so first.
-  if (!found && name == "model.json") {
+  if (!found && starts_load) {
     const Identity identity = identify(bytesOf(*reader));
     if (identity.find("constants.pkl") && identity.kind != FileKind::Package) {
       throwIdentity(identity);
@@ -115,6 +144,10 @@ Record getRecord(
     Reader* reader,
     const std::string& name,
     const std::function<Record()>& get_stored) {
+  if (Reader* translation = translationOf(reader)) {
+    return getRecord(
+        translation, name, [&] { return stock.get_record(translation, name); });
+  }
   const auto archive = archiveOf(reader);
   if (!archive) {
     return getForeignRecord(reader, name, get_stored);
@@ -142,7 +175,8 @@ Record getRecord(
 }
 
 void destroyReader(Reader* reader) {
-  const auto archive = exchangeArchive(reader, nullptr);
+  OpenPrograms::get().exchange(reader, nullptr);
+  const auto archive = OpenArchives::get().exchange(reader, nullptr);
   stock.destroy_reader(reader);
   if (archive) {
     try {
@@ -155,9 +189,14 @@ void destroyReader(Reader* reader) {
 }
 
 std::shared_ptr<Archive> archiveOf(const Reader* reader) {
-  const std::lock_guard<std::mutex> lock(openArchives().mutex);
-  const auto found = openArchives().by_reader.find(reader);
-  return found == openArchives().by_reader.end() ? nullptr : found->second;
+  const Reader* translation = translationOf(reader);
+  return OpenArchives::get().of(translation ? translation : reader);
+}
+
+std::string storedRecord(Reader* reader, const std::string& name) {
+  const Record record = stock.get_record(reader, name);
+  return {
+      static_cast<const char*>(std::get<0>(record).get()), std::get<1>(record)};
 }
 
 void throwIdentity(const Identity& identity, const c10::Error* cause) {

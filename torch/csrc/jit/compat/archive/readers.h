@@ -22,6 +22,9 @@ void destroyReader(Reader* reader);
 // Null unless the reader has a TorchScript archive open.
 std::shared_ptr<Archive> archiveOf(const Reader* reader);
 
+// The record as the file has it.
+std::string storedRecord(Reader* reader, const std::string& name);
+
 // Throws c10::Error as stock does, and keeps stock's words for those who search
 // for them.
 [[noreturn]] void throwIdentity(

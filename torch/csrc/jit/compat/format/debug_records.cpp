@@ -253,19 +253,29 @@ std::string translateDebugRecord(
   return out;
 }
 
+std::string writeDebugRecord(const std::vector<SourceLine>& lines) {
+  std::string out;
+  beginRecord(out);
+  for (const SourceLine& line : lines) {
+    appendInt(out, static_cast<int64_t>(line.code_offset));
+    appendString(out, line.file.empty() ? "" : line.text + "\n");
+    if (line.file.empty()) {
+      appendOpcode(out, Op::None);
+    } else {
+      appendString(out, line.file);
+    }
+    appendInt(out, line.line);
+    appendOpcode(out, Op::Tuple3);
+    endEntry(out, 0, static_cast<int64_t>(line.text.size()), kNoTag);
+  }
+  endRecord(out);
+  return out;
+}
+
 // Runtimes that know string tables read the first item without a check, so
 // there is one entry. It lies beyond all code.
 std::string emptyDebugRecord() {
-  std::string out;
-  beginRecord(out);
-  appendInt(out, std::numeric_limits<int32_t>::max());
-  appendString(out, "");
-  appendOpcode(out, Op::None);
-  appendInt(out, 0);
-  appendOpcode(out, Op::Tuple3);
-  endEntry(out, 0, 0, kNoTag);
-  endRecord(out);
-  return out;
+  return writeDebugRecord({{std::numeric_limits<int32_t>::max(), "", 0, ""}});
 }
 
 } // namespace compat

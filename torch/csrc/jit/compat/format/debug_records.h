@@ -31,6 +31,17 @@ std::string translateDebugRecord(
     size_t size,
     const std::vector<TextEdit>& edits);
 
+// The line of Python that the code from an offset on comes from.
+struct SourceLine {
+  size_t code_offset = 0;
+  std::string file; // Empty if it is not known.
+  long line = 0;
+  std::string text;
+};
+
+// In the older format. The offsets are sorted.
+std::string writeDebugRecord(const std::vector<SourceLine>& lines);
+
 // A record that maps nothing, to stand in for a damaged one.
 std::string emptyDebugRecord();
 

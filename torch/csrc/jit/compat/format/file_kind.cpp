@@ -104,8 +104,9 @@ Identity needsExport(
       kind,
       std::move(name),
       first_step +
-          ", then export it with torch.jit.trace or torch.jit.script and save "
-          "the result with torch.jit.save.");
+          ", then save it with torch.export.save(torch.export.export(...)), or "
+          "before PyTorch 2.16 with torch.jit.save after torch.jit.trace or "
+          "torch.jit.script.");
 }
 
 std::string excerpt(const std::string& text) {

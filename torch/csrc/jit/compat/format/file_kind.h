@@ -15,6 +15,7 @@ namespace compat {
 enum class FileKind {
   TorchScript,
   LiteInterpreter, // A zip .ptl: loadable while it still holds its code.
+  ExportedProgram, // A .pt2: loadable if it holds a graph.
 
   // TorchScript, but packed or damaged so that the runtime cannot read it.
   IncompleteArchive,
@@ -28,7 +29,6 @@ enum class FileKind {
   // Other products of PyTorch.
   Checkpoint,
   LegacyCheckpoint,
-  ExportedProgram,
   Package,
   LiteFlatbuffer,
   PreviewArchive,

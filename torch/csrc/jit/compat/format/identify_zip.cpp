@@ -141,13 +141,13 @@ Identity checkPacking(
     if (record.encrypted) {
       return notLoadable(
           FileKind::Encrypted,
-          "a TorchScript archive that was zipped again with a password",
+          "a PyTorch archive that was zipped again with a password",
           kZipAgain);
     }
     if (record.method != kZipStored && record.method != kZipDeflated) {
       return notLoadable(
           FileKind::UnsupportedCompression,
-          "a TorchScript archive that was zipped again with " +
+          "a PyTorch archive that was zipped again with " +
               compressionName(record.method) +
               " compression, which LibTorch cannot read",
           kZipAgain);
@@ -160,16 +160,31 @@ Identity checkPacking(
   return identity;
 }
 
+Identity identifyProgram(const Identity& archive) {
+  const bool has_graph = std::any_of(
+      archive.records.begin(),
+      archive.records.end(),
+      [](const ZipEntry& record) {
+        return record.name == "serialized_exported_program.json" ||
+            (startsWith(record.name, "models/") &&
+             endsWith(record.name, ".json"));
+      });
+  return has_graph
+      ? checkPacking(
+            archive, FileKind::ExportedProgram, "a torch.export program (.pt2)")
+      : needsExport(
+            FileKind::ExportedProgram,
+            "an AOTInductor package (.pt2), which holds compiled code and no "
+            "graph",
+            "In Python, get the model from its source");
+}
+
 Identity identifyRecords(const Identity& archive) {
   const auto has = [&](const char* name) {
     return archive.find(name) != nullptr;
   };
   if (has("archive_format") || has("serialized_exported_program.json")) {
-    return needsExport(
-        FileKind::ExportedProgram,
-        "a torch.export program (.pt2), not a TorchScript archive",
-        "In Python, get the model from its source or with "
-        "torch.export.load(path).module()");
+    return identifyProgram(archive);
   }
   if (has(".data/extern_modules")) {
     return needsExport(
@@ -256,6 +271,14 @@ Identity identifyZip(std::vector<ZipEntry> entries) {
   Identity identity = identifyRecords(archive);
   identity.root = roots[0];
   identity.records = std::move(archive.records);
+  // Where a .pt2 of PyTorch 2.7 or earlier has its extra files.
+  const std::string old_extras = "extra_files/";
+  for (ZipEntry& record : identity.records) {
+    if (identity.kind == FileKind::ExportedProgram &&
+        startsWith(record.name, old_extras)) {
+      record.name.replace(0, old_extras.size(), "extra/");
+    }
+  }
   return identity;
 }
 

@@ -26,6 +26,13 @@ constexpr size_t kMaxExpandedDebugBytes = 512 * kMebibyte;
 constexpr size_t kMaxPickleNesting = 1000;
 constexpr size_t kMaxPickleOpcodes = 50000000;
 
+// The graph of a .pt2: its JSON, its nodes, and graphs within graphs or
+// containers within its arguments and results.
+constexpr size_t kMaxJsonBytes = 1024 * kMebibyte;
+constexpr size_t kMaxJsonNesting = 400;
+constexpr size_t kMaxProgramNodes = 500000;
+constexpr size_t kMaxProgramNesting = 32;
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -1,0 +1,376 @@
+#include <torch/csrc/jit/compat/exported/calls.h>
+
+#include <torch/csrc/jit/compat/exported/arithmetic.h>
+#include <torch/csrc/jit/compat/exported/dtypes.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace exported {
+namespace {
+
+using Formal = Schema::Formal;
+
+// "int" for "int[2]?".
+Type elementTypeOf(const std::string& type) {
+  const std::string name = type.substr(0, type.find_first_of("[?"));
+  if (hasWord("int ScalarType Layout MemoryFormat", name)) {
+    return Type::Int;
+  }
+  for (const Type each :
+       {Type::Tensor, Type::Float, Type::Bool, Type::String}) {
+    if (name == annotationOf(each)) {
+      return each;
+    }
+  }
+  return Type::None;
+}
+
+// For an operator of another library, whose schema only the runtime knows.
+Schema schemaByExample(const Node& node) {
+  Schema schema;
+  for (const Node::Input& input : node.inputs) {
+    if (!isIdentifier(input.name) && !input.is_positional) {
+      throw FormatError("an argument has a name that is no identifier");
+    }
+    const bool is_tensor = input.value.type == Type::Tensor;
+    schema.formals.push_back(
+        {"", input.name, "", !input.is_positional, is_tensor});
+  }
+  schema.results.resize(node.outputs.size());
+  return schema;
+}
+
+class CallWriter {
+ public:
+  CallWriter(Scope& scope, const Node& node, const Target& target)
+      : scope_(scope), node_(node), target_(target), schema_(findSchema()) {
+    for (const Argument* output : flatOutputs(node)) {
+      if (result_ == nullptr && output->type == Type::Tensor) {
+        result_ = &metaIn(scope.graph, output->name);
+      }
+    }
+  }
+
+  void write() {
+    const std::string arguments = "(" + joined(allArguments()) + ")";
+    const std::string callee =
+        target_.space == "aten" ? "torch." : "ops." + target_.space + ".";
+    std::vector<std::string> variables;
+    while (variables.size() < schema_.results.size()) {
+      variables.push_back(scope_.script.freshName());
+    }
+    const std::string start =
+        (variables.empty() ? "" : joined(variables) + " = ") + callee;
+    const bool is_view = target_.space == "aten" &&
+        hasWord("view view_as", target_.name) && target_.overload == "default";
+    const size_t line = scope_.script.add(
+        start + (is_view ? "reshape" + target_.name.substr(4) : target_.name) +
+        arguments);
+    if (const auto storage = source().storage) {
+      if (is_view) {
+        storage->views.emplace_back(line, start + target_.name + arguments);
+      }
+      noteUse(*storage, is_view);
+    }
+    for (size_t i = 0; i < std::min(variables.size(), node_.outputs.size());
+         ++i) {
+      defineResult(node_.outputs[i], variables[i], schema_.results[i]);
+    }
+  }
+
+ private:
+  const std::vector<Schema>& overloads() const {
+    Translation& translation = scope_.translation;
+    const std::string op = target_.space + "::" + target_.name;
+    if (translation.schemas.count(op) == 0) {
+      translation.schemas[op] = schemasOf(translation.schema_table, op);
+    }
+    return translation.schemas[op];
+  }
+
+  // The table leaves out most overloads with `out`, as a rule derives them.
+  Schema findSchema() const {
+    for (const Schema& schema : overloads()) {
+      if (schema.overload == target_.overload) {
+        return schema;
+      }
+    }
+    for (Schema schema : overloads()) {
+      schema.formals.push_back({"Tensor", "out", "", true, true});
+      schema.results = {"Tensor(a!)"};
+      if (inputNamed(node_, "out") && takesInputs(schema)) {
+        return schema;
+      }
+    }
+    return schemaByExample(node_);
+  }
+
+  bool takesInputs(const Schema& schema) const {
+    size_t taken = 0;
+    for (const Formal& formal : schema.formals) {
+      const Argument* given = inputNamed(node_, formal.name);
+      if (given ? given->type == Type::Tensor &&
+                  !startsWith(formal.type, "Tensor")
+                : formal.default_value.empty()) {
+        return false;
+      }
+      taken += given ? 1 : 0;
+    }
+    return taken == node_.inputs.size();
+  }
+
+  // The tensor that a result may be a view of.
+  Value source() const {
+    const Argument* out = inputNamed(node_, "out");
+    const Argument* first = out || schema_.formals.empty()
+        ? out
+        : inputNamed(node_, schema_.formals[0].name);
+    return first && first->type == Type::Tensor ? scope_.valueOf(*first)
+                                                : Value();
+  }
+
+  void noteUse(Storage& storage, bool is_view) const {
+    storage.is_reshaped |= is_view ||
+        hasWord("reshape reshape_as flatten ravel contiguous", target_.name);
+    storage.shows_strides |=
+        !is_view && hasWord("view view_as_complex", target_.name);
+    storage.shows_offset |= startsWith(target_.name, "as_strided");
+  }
+
+  void defineResult(
+      const Argument& output,
+      const std::string& variable,
+      const std::string& declared) {
+    if (output.type == Type::List && !output.items.empty()) {
+      std::vector<std::string> items;
+      while (items.size() < output.items.size()) {
+        items.push_back(scope_.script.freshName());
+      }
+      scope_.script.add(joined(items) + ", = " + variable);
+      for (size_t i = 0; i < items.size(); ++i) {
+        defineResult(output.items[i], items[i], declared);
+      }
+      return;
+    }
+    Value value{output.type, variable};
+    if (contains(declared, "(a")) {
+      value.storage = source().storage;
+      value.undetached = contains(declared, "!") ? source().undetached : "";
+    } else if (has_bool_scalar_ && output.type == Type::Tensor) {
+      const int dtype = metaIn(scope_.graph, output.name).dtype;
+      scope_.script.add(
+          variable + " = " + call("to", {variable, std::to_string(dtype)}));
+    }
+    scope_.define(output, value);
+  }
+
+  std::vector<std::string> allArguments() {
+    std::vector<std::string> arguments;
+    size_t needed = 0; // Positional ones up to the last that is given.
+    for (size_t i = 0; i < schema_.formals.size(); ++i) {
+      const Formal& formal = schema_.formals[i];
+      needed = !formal.is_keyword_only && inputNamed(node_, formal.name)
+          ? i + 1
+          : needed;
+    }
+    for (size_t i = 0; i < schema_.formals.size(); ++i) {
+      const Formal& formal = schema_.formals[i];
+      const Argument* given = inputNamed(node_, formal.name);
+      std::string code = given ? argument(*given, i) : "";
+      if (formal.is_keyword_only && (!given || given->type == Type::None)) {
+        code = impliedOption(formal, code);
+      }
+      if (i < needed && !formal.is_keyword_only) {
+        arguments.push_back(given ? code : defaultOf(formal));
+      } else if (!code.empty()) {
+        arguments.push_back(formal.name + "=" + code);
+      }
+    }
+    return arguments;
+  }
+
+  std::string defaultOf(const Formal& formal) const {
+    if (formal.default_value.empty()) {
+      throw FormatError(
+          "a call of " + target_.name + " lacks its " + formal.name);
+    }
+    return formal.default_value == "[]" ? "annotate(List[int], [])"
+                                        : formal.default_value;
+  }
+
+  // A factory took these from the exporter's defaults.
+  std::string impliedOption(const Formal& formal, const std::string& code)
+      const {
+    const bool is_factory = result_ != nullptr &&
+        std::none_of(node_.inputs.begin(),
+                     node_.inputs.end(),
+                     [](const Node::Input& input) {
+                       return input.value.type == Type::Tensor ||
+                           (!input.value.items.empty() &&
+                            input.value.items[0].type == Type::Tensor);
+                     });
+    if (is_factory && formal.name == "dtype") {
+      return std::to_string(result_->dtype);
+    }
+    if (is_factory && formal.name == "device") {
+      Argument device;
+      device.type = Type::Device;
+      device.text = result_->device;
+      return scope_.valueOf(device).code;
+    }
+    return formal.default_value == "None" ? "" : code;
+  }
+
+  std::string argument(const Argument& given, size_t index) {
+    const Formal& formal = schema_.formals[index];
+    if (given.type == Type::List) {
+      return list(given, formal);
+    }
+    if (given.type == Type::Complex) {
+      return complexNumber(given, formal);
+    }
+    const Value value = scope_.valueOf(given);
+    const Type wanted = elementTypeOf(formal.type);
+    if (value.type == Type::Tensor) {
+      return tensor(value, formal);
+    }
+    if (!isNumber(value) || wanted == Type::String) {
+      return value.code;
+    }
+    if (wanted == Type::Tensor) {
+      return takesScalarAt(index, value) ? value.code : numberAsTensor(value);
+    }
+    if (wanted != Type::None) {
+      const std::string code = converted(value, wanted);
+      return contains(formal.type, "[]") ? "[" + code + "]" : code;
+    }
+    // TorchScript has no bool for a Scalar, so the result's dtype is set.
+    has_bool_scalar_ |= value.type == Type::Bool && !formal.type.empty();
+    return value.type == Type::Bool && !formal.type.empty()
+        ? converted(value, Type::Int)
+        : value.code;
+  }
+
+  std::string tensor(const Value& value, const Formal& formal) const {
+    value.storage->is_written |= formal.is_written;
+    return isAutocast(value) && !formal.is_written
+        ? call("to", {value.code, std::to_string(result_->dtype)})
+        : value.code;
+  }
+
+  // The graph has no casts in an autocast region, but it has each result's
+  // dtype.
+  bool isAutocast(const Value& tensor) const {
+    const auto is_cast = [](int dtype) {
+      return isLowPrecision(dtype) || dtype == kFloat32;
+    };
+    if (!scope_.translation.in_autocast || result_ == nullptr ||
+        !is_cast(tensor.meta->dtype) || !is_cast(result_->dtype) ||
+        tensor.meta->dtype == result_->dtype || inputNamed(node_, "dtype") ||
+        hasWord("to type_as", target_.name) || endsWith(target_.name, "_")) {
+      return false;
+    }
+    // These take float32 beside half in any case.
+    const Value first = source();
+    return !isLowPrecision(result_->dtype) ||
+        !(tensor.meta->sizes.empty() ||
+          (contains(target_.name, "norm") && first.meta &&
+           first.meta->dtype == result_->dtype));
+  }
+
+  // As for `x * 2`, which the graph has as a call of mul.Tensor.
+  bool takesScalarAt(size_t index, const Value& number) const {
+    return index == 1 && number.type != Type::Bool &&
+        source().type == Type::Tensor &&
+        std::any_of(
+               overloads().begin(),
+               overloads().end(),
+               [&](const Schema& other) {
+                 return other.formals.size() == schema_.formals.size() &&
+                     other.formals[0].type == "Tensor" &&
+                     other.formals[1].type == "Scalar";
+               });
+  }
+
+  // In the result's dtype, since a number would not have raised that.
+  std::string numberAsTensor(const Value& number) const {
+    const int own = number.type == Type::Bool
+        ? kBool
+        : (number.type == Type::Int ? kInt64 : kFloat64);
+    const bool keeps_own = result_ == nullptr || number.type == Type::Bool ||
+        result_->dtype == kBool ||
+        (number.type == Type::Float && result_->dtype <= kInt64);
+    return call(
+        "scalar_tensor",
+        {number.type == Type::Bool ? converted(number, Type::Int) : number.code,
+         "dtype=" + std::to_string(keeps_own ? own : result_->dtype),
+         "device=" + scope_.translation.device});
+  }
+
+  std::string complexNumber(const Argument& given, const Formal& formal) const {
+    const std::string parts =
+        floatLiteral(given.real) + ", " + floatLiteral(given.imaginary);
+    if (!startsWith(formal.type, "Tensor") || result_ == nullptr) {
+      return call("Complex", {parts});
+    }
+    // Unlike a complex number, this needs no newer runtime.
+    const bool is_double =
+        std::string(dtypeNumbered(result_->dtype).name) == "complex128";
+    return call(
+        "view_as_complex",
+        {call(
+            "tensor",
+            {"[" + parts + "]",
+             "dtype=" + std::to_string(is_double ? kFloat64 : kFloat32),
+             "device=" + scope_.translation.device})});
+  }
+
+  std::string list(const Argument& given, const Formal& formal) const {
+    Type element = elementTypeOf(formal.type);
+    bool is_optional = startsWith(formal.type, "Tensor?[");
+    const std::vector<Value> values = scope_.valuesOf(given);
+    for (const Value& value : values) {
+      is_optional |= value.type == Type::None;
+      if (elementTypeOf(formal.type) == Type::None && element != Type::Float &&
+          value.type != Type::None) {
+        element = value.type;
+      }
+    }
+    std::vector<std::string> items;
+    for (const Value& value : values) {
+      items.push_back(
+          value.type == Type::Tensor ? tensor(value, formal)
+              : isNumber(value)      ? converted(value, element)
+                                     : value.code);
+    }
+    const std::string literal = "[" + joined(items) + "]";
+    const std::string type = annotationOf(
+        is_optional ? Type::None
+                    : (element == Type::None ? Type::Int : element));
+    return is_optional || items.empty()
+        ? "annotate(List[" + type + "], " + literal + ")"
+        : literal;
+  }
+
+  Scope& scope_;
+  const Node& node_;
+  const Target& target_;
+  const Schema schema_;
+  const TensorMeta* result_ = nullptr; // Of the first tensor that it gives.
+  bool has_bool_scalar_ = false;
+};
+
+} // namespace
+
+void writeCall(Scope& scope, const Node& node, const Target& target) {
+  CallWriter(scope, node, target).write();
+}
+
+} // namespace exported
+} // namespace compat
+} // namespace jit
+} // namespace torch

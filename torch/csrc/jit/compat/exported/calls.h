@@ -1,0 +1,25 @@
+#pragma once
+
+// A node that calls an operator, as the statement that a TorchScript exporter
+// would have written for it.
+
+#include <torch/csrc/jit/compat/exported/scope.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace exported {
+
+// "torch.ops.aten.add.Tensor" in its parts.
+struct Target {
+  std::string space;
+  std::string name;
+  std::string overload;
+};
+
+void writeCall(Scope& scope, const Node& node, const Target& target);
+
+} // namespace exported
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,147 @@
+#include <torch/csrc/jit/compat/exported/lowerings.h>
+
+#include <torch/csrc/jit/compat/exported/arithmetic.h>
+#include <torch/csrc/jit/compat/exported/dtypes.h>
+#include <torch/csrc/jit/compat/source/text.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace exported {
+namespace {
+
+Value operand(const Scope& scope, const Node& node, const char* name) {
+  const Argument* given = inputNamed(node, name);
+  return given ? scope.valueOf(*given) : Value();
+}
+
+void writeQuestion(Scope& scope, const Node& node, const std::string& name) {
+  const Value tensor = scope.valueOf(node.inputs.at(0).value);
+  const Argument& output = node.outputs.at(0);
+  if (!startsWith(name, "sym_")) {
+    scope.define(
+        output,
+        scope.script.assign(output.type, converted(tensor, output.type)));
+    return;
+  }
+  if (tensor.storage && hasWord("sym_stride sym_storage_offset", name)) {
+    tensor.storage->shows_offset = true;
+  }
+  std::vector<std::string> arguments = {tensor.code};
+  if (inputNamed(node, "dim")) {
+    arguments.push_back(operand(scope, node, "dim").code);
+  }
+  scope.define(
+      output,
+      scope.script.assign(output.type, call(name.substr(4), arguments)));
+}
+
+// Decomposing drops a cast that changes nothing, and leaves this in its place.
+// Where the cast follows, any dtype gives the right result.
+void writeDtypeCheck(Scope& scope, const Node& node, const Node* next) {
+  const Value dtype = operand(scope, node, "dtype");
+  const Argument& tensor = node.inputs.at(0).value;
+  const bool cast_follows = next != nullptr && !next->inputs.empty() &&
+      next->inputs[0].value.name == tensor.name &&
+      (contains(next->target, "aten.to.") ||
+       contains(next->target, "aten._to_copy."));
+  if (dtype.type != Type::Int || cast_follows) {
+    return;
+  }
+  // By way of a tensor, so that `convert --dtype` changes it with the rest.
+  const std::string wanted = call("empty", {"[0]", "dtype=" + dtype.code});
+  const auto number = static_cast<int>(inputNamed(node, "dtype")->integer);
+  scope.script.require(
+      call(
+          "eq",
+          {"ops.prim.dtype(" + scope.valueOf(tensor).code + ")",
+           "ops.prim.dtype(" + wanted + ")"}),
+      {stringLiteral(
+          std::string("the model was exported for ") +
+          dtypeNumbered(number).name +
+          " here, and got another dtype. Give it inputs of the dtypes that it "
+          "was exported with.")});
+}
+
+void writeRangeCheck(Scope& scope, const Node& node, bool is_size) {
+  const Value size = operand(scope, node, "size");
+  const auto bound =
+      [&](const char* function, const Value& limit, const char* words) {
+        if (limit.type != Type::None) {
+          scope.script.require(
+              compute(scope.script, function, {size, limit}).code,
+              {quote("a number that depends on the data is "),
+               size.code,
+               quote(words),
+               limit.code});
+        }
+      };
+  const Value least = operand(scope, node, "min");
+  bound(
+      "ge",
+      is_size && least.type == Type::None ? Value{Type::Int, "0"} : least,
+      ", and must be at least ");
+  bound("le", operand(scope, node, "max"), ", and must be at most ");
+}
+
+// Calls another operator, with these of the node's inputs.
+void writeAs(
+    Scope& scope,
+    Node node,
+    const Target& target,
+    const std::vector<const char*>& names) {
+  node.inputs.resize(names.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    node.inputs[i].name = names[i];
+  }
+  writeCall(scope, node, target);
+}
+
+} // namespace
+
+bool writeLowering(
+    Scope& scope,
+    const Node& node,
+    const Target& target,
+    const Node* next) {
+  const std::string& name = target.name;
+  if (target.space != "aten") {
+    return false;
+  }
+  if (hasWord(
+          "sym_size sym_numel sym_stride sym_storage_offset sym_is_contiguous "
+          "item _local_scalar_dense",
+          name)) {
+    writeQuestion(scope, node, name);
+  } else if (hasWord("_assert_scalar _assert_async", name)) {
+    const Value message = operand(scope, node, "assert_msg");
+    scope.script.require(
+        converted(operand(scope, node, "self"), Type::Bool),
+        {message.type == Type::String
+             ? message.code
+             : quote("an assertion of the model failed.")});
+  } else if (name == "_assert_tensor_metadata") {
+    writeDtypeCheck(scope, node, next);
+  } else if (startsWith(name, "sym_constrain_range")) {
+    writeRangeCheck(scope, node, endsWith(name, "for_size"));
+  } else if (name == "_linalg_check_errors") {
+    const std::string failed =
+        call("any", {call("ne", {operand(scope, node, "info").code, "0"})});
+    scope.script.require(
+        call("__not__", {call("Bool", {failed})}),
+        {operand(scope, node, "api_name").code,
+         quote(" failed: the matrix is singular or otherwise unfit.")});
+  } else if (name == "lift_fresh_copy") {
+    writeAs(scope, node, {"aten", "clone", "default"}, {"self"});
+  } else if (hasWord("_unsafe_view _reshape_alias", name)) {
+    writeAs(scope, node, {"aten", "reshape", "default"}, {"self", "shape"});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+} // namespace exported
+} // namespace compat
+} // namespace jit
+} // namespace torch
