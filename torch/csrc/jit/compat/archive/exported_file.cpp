@@ -100,10 +100,14 @@ void ExportedFile::translate() {
         destroyReader(reader);
         operator delete(reader);
       });
-  if (Inspection::current() != nullptr) {
-    getRecord(translation(), exported::kInputsRecord, [this] {
-      return stock.get_record(translation(), exported::kInputsRecord);
-    });
+  // The load has no use for these, but an inspection has.
+  const Inspection* inspection = Inspection::current();
+  for (const char* name :
+       {exported::kExporterRecord, exported::kInputsRecord}) {
+    if (inspection != nullptr && inspection->on_record) {
+      const std::string text = storedRecord(translation(), name);
+      inspection->on_record(name, text.data(), text.size());
+    }
   }
 }
 

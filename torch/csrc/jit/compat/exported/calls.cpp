@@ -44,10 +44,24 @@ Schema schemaByExample(const Node& node) {
   return schema;
 }
 
+const std::vector<Schema>& overloadsOf(
+    Translation& translation,
+    const Target& target) {
+  const std::string op = target.space + "::" + target.name;
+  if (translation.schemas.count(op) == 0) {
+    translation.schemas[op] = schemasOf(translation.schema_table, op);
+  }
+  return translation.schemas[op];
+}
+
 class CallWriter {
  public:
   CallWriter(Scope& scope, const Node& node, const Target& target)
-      : scope_(scope), node_(node), target_(target), schema_(findSchema()) {
+      : scope_(scope),
+        node_(node),
+        target_(target),
+        overloads_(overloadsOf(scope.translation, target)),
+        schema_(findSchema()) {
     for (const Argument* output : flatOutputs(node)) {
       if (result_ == nullptr && output->type == Type::Tensor) {
         result_ = &metaIn(scope.graph, output->name);
@@ -83,23 +97,12 @@ class CallWriter {
   }
 
  private:
-  const std::vector<Schema>& overloads() const {
-    Translation& translation = scope_.translation;
-    const std::string op = target_.space + "::" + target_.name;
-    if (translation.schemas.count(op) == 0) {
-      translation.schemas[op] = schemasOf(translation.schema_table, op);
-    }
-    return translation.schemas[op];
-  }
-
   // The table leaves out most overloads with `out`, as a rule derives them.
   Schema findSchema() const {
-    for (const Schema& schema : overloads()) {
-      if (schema.overload == target_.overload) {
-        return schema;
-      }
+    if (const Schema* schema = findOverload(scope_.translation, target_)) {
+      return *schema;
     }
-    for (Schema schema : overloads()) {
+    for (Schema schema : overloads_) {
       schema.formals.push_back({"Tensor", "out", "", true, true});
       schema.results = {"Tensor(a!)"};
       if (inputNamed(node_, "out") && takesInputs(schema)) {
@@ -287,9 +290,7 @@ class CallWriter {
     return index == 1 && number.type != Type::Bool &&
         source().type == Type::Tensor &&
         std::any_of(
-               overloads().begin(),
-               overloads().end(),
-               [&](const Schema& other) {
+               overloads_.begin(), overloads_.end(), [&](const Schema& other) {
                  return other.formals.size() == schema_.formals.size() &&
                      other.formals[0].type == "Tensor" &&
                      other.formals[1].type == "Scalar";
@@ -359,12 +360,22 @@ class CallWriter {
   Scope& scope_;
   const Node& node_;
   const Target& target_;
+  const std::vector<Schema>& overloads_;
   const Schema schema_;
   const TensorMeta* result_ = nullptr; // Of the first tensor that it gives.
   bool has_bool_scalar_ = false;
 };
 
 } // namespace
+
+const Schema* findOverload(Translation& translation, const Target& target) {
+  for (const Schema& schema : overloadsOf(translation, target)) {
+    if (schema.overload == target.overload) {
+      return &schema;
+    }
+  }
+  return nullptr;
+}
 
 void writeCall(Scope& scope, const Node& node, const Target& target) {
   CallWriter(scope, node, target).write();

@@ -17,6 +17,9 @@ struct Target {
   std::string overload;
 };
 
+// Null if the table of schemas lacks it.
+const Schema* findOverload(Translation& translation, const Target& target);
+
 void writeCall(Scope& scope, const Node& node, const Target& target);
 
 } // namespace exported

@@ -52,7 +52,7 @@ class HigherOrderWriter {
       throw Unsupported(
           "the model uses the higher-order operator " + excerpt(name) +
           ", which has no translation. Export it without that" +
-          (startsWith(name, "auto_functionalized") || name == "with_effects"
+          (startsWith(name, "auto_functionalized")
                ? ", or do not call run_decompositions()."
                : "."));
     }
@@ -219,28 +219,59 @@ void writeArithmetic(Scope& scope, const Node& node) {
       output, scope.script.assign(output.type, converted(result, output.type)));
 }
 
-void writeNode(Scope& scope, const Node& node, const Node* next) {
-  constexpr char kOperators[] = "torch.ops.";
-  scope.script.setOrigin(node.stack_trace);
-  if (!startsWith(node.target, kOperators)) {
-    return writeArithmetic(scope, node);
-  }
+constexpr char kOperators[] = "torch.ops.";
+
+Target targetOf(const std::string& text) {
   Target target;
   size_t at = std::strlen(kOperators);
   for (std::string* part : {&target.space, &target.name, &target.overload}) {
-    const size_t end = std::min(node.target.find('.', at), node.target.size());
-    *part = node.target.substr(std::min(at, end), end - std::min(at, end));
-    at = end + 1;
+    at = std::min(at, text.size());
+    *part = text.substr(at, text.find('.', at) - at);
+    at += part->size() + 1;
   }
   if (!isIdentifier(target.space) || !isIdentifier(target.name)) {
     throw FormatError(
-        "its graph calls " + excerpt(node.target) +
-        ", which is no operator's name");
+        "its graph calls " + excerpt(text) + ", which is no operator's name");
   }
+  return target;
+}
+
+// `with_effects` takes a token, an operator and that one's inputs, and gives a
+// token before that one's outputs.
+Node withoutToken(Scope& scope, Node node) {
+  node.target = node.inputs.at(1).value.text;
+  node.inputs.erase(node.inputs.begin(), node.inputs.begin() + 2);
+  scope.define(node.outputs.at(0), Value());
+  node.outputs.erase(node.outputs.begin());
+  const Target target = targetOf(node.target);
+  const Schema* schema = findOverload(scope.translation, target);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i].name.empty()) {
+      node.inputs[i].name =
+          schema ? schema->formals.at(i).name : std::to_string(i);
+      node.inputs[i].is_positional = true;
+    }
+  }
+  return node;
+}
+
+void writeOperator(Scope& scope, const Node& node, const Node* next) {
+  const Target target = targetOf(node.target);
   if (target.space == "higher_order") {
     HigherOrderWriter(scope, node).write(target.name);
   } else if (!writeLowering(scope, node, target, next)) {
     writeCall(scope, node, target);
+  }
+}
+
+void writeNode(Scope& scope, const Node& node, const Node* next) {
+  scope.script.setOrigin(node.stack_trace);
+  if (node.target == "torch.ops.higher_order.with_effects") {
+    writeOperator(scope, withoutToken(scope, node), next);
+  } else if (startsWith(node.target, kOperators)) {
+    writeOperator(scope, node, next);
+  } else {
+    writeArithmetic(scope, node);
   }
 }
 

@@ -136,6 +136,10 @@ class Checker {
   }
 
   void checkGuard(const std::string& guard) {
+    // What a sample input was a view of has no bearing on the graph.
+    if (contains(guard, "]._base.")) {
+      return;
+    }
     const Term holds = evaluate(script_, guard, names());
     if (!holds.isKnown()) {
       throw FormatError("a guard names something that is no input");

@@ -84,17 +84,45 @@ void writeRangeCheck(Scope& scope, const Node& node, bool is_size) {
   bound("le", operand(scope, node, "max"), ", and must be at most ");
 }
 
-// Calls another operator, with these of the node's inputs.
-void writeAs(
-    Scope& scope,
-    Node node,
-    const Target& target,
-    const std::vector<const char*>& names) {
-  node.inputs.resize(names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    node.inputs[i].name = names[i];
+// An operator of the graph that is called by its public name.
+struct Renaming {
+  const char* from;
+  const char* to;
+  std::vector<const char*> inputs; // The new names of the first ones.
+  std::vector<size_t> outputs; // The others serve only a backward pass.
+};
+
+bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
+  static const Renaming kRenamings[] = {
+      {"lift_fresh_copy", "clone", {"self"}, {0}},
+      {"_unsafe_view", "reshape", {"self", "shape"}, {0}},
+      {"_reshape_alias", "reshape", {"self", "shape"}, {0}},
+      {"_conj", "conj", {}, {0}},
+      {"_conj_physical", "conj_physical", {}, {0}},
+      {"_neg_view", "neg", {}, {0}},
+      {"_to_dense", "to_dense", {}, {0}},
+      {"_to_sparse", "to_sparse", {}, {0}},
+      {"_linalg_det", "linalg_det", {}, {0}},
+      {"_linalg_slogdet", "linalg_slogdet", {}, {0, 1}},
+      {"_linalg_eigh", "linalg_eigh", {"self"}, {0, 1}},
+      {"_linalg_svd", "linalg_svd", {}, {0, 1, 2}},
+      {"_linalg_solve_ex", "linalg_solve_ex", {}, {0, 3}},
+  };
+  for (const Renaming& renaming : kRenamings) {
+    if (target.name == renaming.from) {
+      Node renamed = node;
+      for (size_t i = 0; i < renaming.inputs.size(); ++i) {
+        renamed.inputs.at(i).name = renaming.inputs[i];
+      }
+      renamed.outputs.clear();
+      for (const size_t index : renaming.outputs) {
+        renamed.outputs.push_back(node.outputs.at(index));
+      }
+      writeCall(scope, renamed, {"aten", renaming.to, target.overload});
+      return true;
+    }
   }
-  writeCall(scope, node, target);
+  return false;
 }
 
 } // namespace
@@ -131,12 +159,8 @@ bool writeLowering(
         call("__not__", {call("Bool", {failed})}),
         {operand(scope, node, "api_name").code,
          quote(" failed: the matrix is singular or otherwise unfit.")});
-  } else if (name == "lift_fresh_copy") {
-    writeAs(scope, node, {"aten", "clone", "default"}, {"self"});
-  } else if (hasWord("_unsafe_view _reshape_alias", name)) {
-    writeAs(scope, node, {"aten", "reshape", "default"}, {"self", "shape"});
   } else {
-    return false;
+    return writeRenamed(scope, node, target);
   }
   return true;
 }

@@ -89,9 +89,10 @@ struct Graph {
 };
 
 // What one of the main graph's inputs or outputs is to the module. For an
-// output, any kind but User is the new value of what `target` names.
+// output, any kind but User is the new value of what `target` names. A Token
+// only keeps the order of calls, which the script does by itself.
 struct Role {
-  enum class Kind { User, Parameter, Buffer, Constant, WrittenInput };
+  enum class Kind { User, Parameter, Buffer, Constant, WrittenInput, Token };
 
   Kind kind;
   std::string target;

@@ -49,6 +49,7 @@ class SavedReader {
       saved.text = tree_.toString(value);
     } else if (value.kind == Kind::Tuple || value.kind == Kind::List) {
       saved.type = Type::List;
+      saved.is_tuple = value.kind == Kind::Tuple;
       for (const PickleValue& item : tree_.items(value)) {
         saved.items.push_back(read(item, "", depth + 1));
       }

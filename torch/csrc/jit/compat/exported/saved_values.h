@@ -16,6 +16,7 @@ struct SavedValue {
   std::string text; // A String, or a number as Python reads it.
   StoredTensor tensor;
   bool has_keys = false;
+  bool is_tuple = false;
   std::vector<SavedValue> items;
 };
 

@@ -87,6 +87,8 @@ class Translator {
       const Role& role = program_.input_roles[i];
       if (role.kind == Kind::User) {
         given_.push_back(*leaf++);
+      } else if (role.kind == Kind::Token) {
+        given_.emplace_back();
       } else if (tensors_.count(role.target) > 0) {
         given_.push_back(modules_.add(script_, role, tensors_.at(role.target)));
         given_.back().meta =
@@ -162,6 +164,9 @@ class Translator {
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Role& role = program_.output_roles.at(i);
       Value value = outputs[i];
+      if (role.kind == Kind::Token) {
+        continue;
+      }
       if (role.kind == Kind::User) {
         value.code = stored_in.count(value.code) > 0 ? stored_in[value.code]
                                                      : value.code;

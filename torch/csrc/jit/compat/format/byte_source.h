@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <istream>
 
 namespace torch {
 namespace jit {
@@ -20,6 +21,16 @@ inline ByteSource memorySource(const char* data, size_t size) {
   return {size, [data](uint64_t pos, void* buf, size_t n) {
             std::copy_n(data + pos, n, static_cast<char*>(buf));
             return n;
+          }};
+}
+
+// So must the stream.
+inline ByteSource streamSource(std::istream& in, uint64_t size) {
+  return {size, [&in](uint64_t pos, void* buf, size_t n) {
+            in.clear();
+            in.seekg(pos);
+            in.read(static_cast<char*>(buf), n);
+            return static_cast<size_t>(in.gcount());
           }};
 }
 

@@ -61,13 +61,7 @@ Identity identifyPath(const std::string& path) {
   if (!file) {
     return cannotOpen(errno);
   }
-  const auto read = [&](uint64_t position, void* buffer, size_t count) {
-    file.clear();
-    file.seekg(position);
-    file.read(static_cast<char*>(buffer), count);
-    return static_cast<size_t>(file.gcount());
-  };
-  return identify({static_cast<uint64_t>(status.st_size), read});
+  return identify(streamSource(file, status.st_size));
 }
 
 } // namespace compat

@@ -24,7 +24,8 @@ constexpr char kInaccurateKernels[] =
     "logsumexp logcumsumexp var std var_mean std_mean norm frobenius_norm "
     "linalg_norm linalg_vector_norm dist softmax log_softmax layer_norm "
     "native_layer_norm group_norm native_group_norm batch_norm "
-    "native_batch_norm instance_norm avg_pool1d avg_pool2d avg_pool3d "
+    "native_batch_norm _native_batch_norm_legit_no_training instance_norm "
+    "avg_pool1d avg_pool2d avg_pool3d "
     "adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d lstm gru "
     "rnn_tanh rnn_relu lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell "
     "_native_multi_head_attention _transformer_encoder_layer_fwd "
@@ -50,7 +51,8 @@ constexpr char kAccurateBackports[] =
 // These go by their operand's dtype, may give a view without declaring it, or
 // have a kernel for any dtype.
 constexpr char kNeverWidened[] =
-    "to type_as _to_copy copy clone data grad fill zero zeros ones full empty "
+    "to type_as _to_copy copy empty_permuted clone data grad fill zero zeros "
+    "ones full empty "
     "tensor as_tensor scalar_tensor complex polar ldexp nan_to_num nextafter "
     "rand "
     "randn uniform "

@@ -269,6 +269,7 @@ Role roleOf(const Json& json) {
       {"user_input", Role::Kind::User, nullptr},
       {"constant_input", Role::Kind::User, nullptr},
       {"user_output", Role::Kind::User, nullptr},
+      {"token", Role::Kind::Token, nullptr},
       {"parameter", Role::Kind::Parameter, "parameter_name"},
       {"parameter_mutation", Role::Kind::Parameter, "parameter_name"},
       {"buffer", Role::Kind::Buffer, "buffer_name"},
@@ -285,7 +286,7 @@ Role roleOf(const Json& json) {
   throw Unsupported(
       "the graph takes or gives a " + excerpt(entry.key()) +
       ", which a TorchScript module cannot. Export the forward pass alone, "
-      "without custom objects, and do not call run_decompositions().");
+      "without custom objects.");
 }
 
 // Empty unless the context lists a string or an integer for each child.
