@@ -8,7 +8,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 file(GLOB sources CONFIGURE_DEPENDS data/*.cpp system/*.cpp)
 add_library(torch_compat_data STATIC ${sources})
 target_link_libraries(torch_compat_data
-  PUBLIC libtorch_compat_format PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC libtorch_compat_exported PRIVATE nlohmann_json::nlohmann_json)
 
 file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp)
 add_executable(torch_compat_worker ${sources})

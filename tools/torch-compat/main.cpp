@@ -19,7 +19,8 @@ constexpr char kInputHelp[] =
     "  3  0.5  true  none  text   a number, or another plain value\n"
     "  '[a.npy,3x8x8]'            a list or a tuple\n"
     "  '{image=3x8x8}'            a dict\n"
-    "  scale=2                    an argument by its name";
+    "  scale=2                    an argument by its name\n"
+    "With none, a .pt2 gets the sample inputs that it holds.";
 
 std::string checkRelease(const std::string& text) {
   torch::jit::compat::Release release = {};

@@ -70,11 +70,27 @@ void printRow(std::string label, const std::vector<std::string>& lines) {
   }
 }
 
+// A network may have a condition on its sizes for each of its layers.
+std::vector<std::string> describeInputs(
+    std::vector<std::string> lines,
+    bool all) {
+  constexpr size_t kMostLines = 12;
+  if (!all && lines.size() > kMostLines + 1) {
+    const std::string more = std::to_string(lines.size() - kMostLines);
+    lines.resize(kMostLines);
+    lines.push_back("and " + more + " more (check --all lists them)");
+  }
+  return lines;
+}
+
 void printText(const Options& options, const Diagnosis& diagnosis) {
   const Reply& drop_in = diagnosis.drop_in;
   printRow("File:", {options.model});
   printRow("Kind:", {diagnosis.file.name});
-  if (drop_in.report.format_version != 0) {
+  if (!drop_in.exporter.empty()) {
+    printRow("Size:", {byteSize(fileSize(options.model))});
+    printRow("Exporter:", {"PyTorch " + drop_in.exporter});
+  } else if (drop_in.report.format_version != 0) {
     printRow(
         "Format:",
         {"version " + std::to_string(drop_in.report.format_version) + ", " +
@@ -85,6 +101,7 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
     }
   }
   printRow("Methods:", drop_in.contents.signatures);
+  printRow("Inputs:", describeInputs(drop_in.allowed_inputs, options.all));
   if (!drop_in.devices.empty()) {
     printRow("Tensors:", {"on " + join(drop_in.devices, ", ")});
   }
@@ -119,7 +136,8 @@ Json textOrNull(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json exporterJson(const compat::Report& report) {
+Json exporterJson(const Reply& reply) {
+  const compat::Report& report = reply.report;
   if (report.format_version == 0) {
     return nullptr;
   }
@@ -128,6 +146,7 @@ Json exporterJson(const compat::Report& report) {
   json["newest"] = report.newest_exporter == compat::kFutureRelease
       ? Json()
       : Json(report.newest_exporter.str());
+  json["version"] = textOrNull(reply.exporter);
   json["evidence"] = report.evidence;
   return json;
 }
@@ -155,13 +174,14 @@ void printJson(const Options& options, const Diagnosis& diagnosis) {
   using Verdict = Diagnosis::Verdict;
   const Reply& drop_in = diagnosis.drop_in;
   const bool loads = diagnosis.verdict != Verdict::NotAtAll;
-  const uint64_t version = drop_in.report.format_version;
+  const uint64_t version =
+      drop_in.exporter.empty() ? drop_in.report.format_version : 0;
   Json json;
   json["file"] = options.model;
   json["kind"] = compat::fileKindId(diagnosis.file.kind);
   json["description"] = diagnosis.file.name;
   json["format_version"] = version != 0 ? Json(version) : Json();
-  json["exporter"] = exporterJson(drop_in.report);
+  json["exporter"] = exporterJson(drop_in);
   json["runtime"] = compat::kLibTorchVersion;
   json["loads"] = loads;
   json["verdict"] = diagnosis.verdict == Verdict::AsItIs
@@ -170,6 +190,7 @@ void printJson(const Options& options, const Diagnosis& diagnosis) {
   json["stock_error"] = textOrNull(diagnosis.stock.error);
   json["drop_in_error"] = textOrNull(drop_in.error);
   json["methods"] = drop_in.contents.signatures;
+  json["allowed_inputs"] = drop_in.allowed_inputs;
   json["devices"] = drop_in.devices;
   json["device_constants"] = drop_in.contents.named_devices;
   json["weight_bytes"] = drop_in.contents.weight_bytes;

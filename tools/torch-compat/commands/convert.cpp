@@ -144,9 +144,15 @@ void printCaveats(const Options& options, const Reply& saved) {
 ExitCode convertCommand(const Options& options) {
   const compat::Identity original = requireArchive(options.model);
   const std::string destination = destinationOf(options);
-  const bool comparing = !options.inputs.empty() || !options.method.empty();
-  Request reference = makeRequest(
-      options, comparing ? Request::Task::Run : Request::Task::Load);
+  Request reference = makeRequest(options, Request::Task::Run);
+  // A model may be moved to a GPU on a machine that has none.
+  const bool on_samples = options.inputs.empty() && !reference.inputs.empty() &&
+      !startsWith(options.device, "cuda");
+  const bool comparing =
+      on_samples || !options.inputs.empty() || !options.method.empty();
+  if (!comparing) {
+    reference = makeRequest(options, Request::Task::Load);
+  }
   Request save = makeRequest(options, Request::Task::Save);
   save.new_device = options.device;
   if (!options.dtype.empty()) {
@@ -210,8 +216,9 @@ ExitCode convertCommand(const Options& options) {
   if (!comparing) {
     std::cout << ". To compare outputs as well, add --input.\n";
   } else if (options.dtype.empty()) {
-    std::cout << ", and the outputs match (largest difference " << difference
-              << ").\n";
+    std::cout << ", and the outputs "
+              << (on_samples ? "for the sample inputs " : "")
+              << "match (largest difference " << difference << ").\n";
   } else {
     std::cout << ". In the new dtype, an output moves by up to " << difference
               << " of its largest value.\n";

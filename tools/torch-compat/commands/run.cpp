@@ -83,15 +83,16 @@ ExitCode runCommand(const Options& options) {
         "--output needs a folder, and " + options.output + " is a file.",
         kBadUsage);
   }
-  const Reply reply = askWorker(
-      options,
-      makeRequest(options, Request::Task::Run),
-      Mode::User,
-      Progress("Loading and running"));
+  const Request request = makeRequest(options, Request::Task::Run);
+  const Reply reply =
+      askWorker(options, request, Mode::User, Progress("Loading and running"));
   requireSuccess(options, reply);
   reportOutputs(options, reply.outputs);
   if (!reply.milliseconds.empty()) {
     reportTimes(reply.milliseconds);
+  }
+  if (options.inputs.empty() && !request.inputs.empty()) {
+    std::cerr << "Note: it ran on the sample inputs that the file holds.\n";
   }
   if (reply.contents.training) {
     std::cerr << "Note: the model was saved in training mode, and ran so."

@@ -1,5 +1,6 @@
 #include <tools/torch-compat/commands/runtime.h>
 
+#include <tools/torch-compat/data/samples.h>
 #include <tools/torch-compat/installation/libtorch_folder.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/process.h>
@@ -120,6 +121,9 @@ Request makeRequest(const Options& options, Request::Task task) {
     request.repeat = options.repeat;
     for (const std::string& input : options.inputs) {
       request.inputs.push_back(parseInput(input));
+    }
+    if (options.inputs.empty()) {
+      request.inputs = sampleInputs(options.model);
     }
   }
   return request;

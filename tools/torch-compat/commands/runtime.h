@@ -27,7 +27,7 @@ Reply askWorker(
 // With the model and the libraries, and for Task::Run all else from `options`.
 Request makeRequest(const Options& options, Request::Task task);
 
-// Throws a Failure that names the file, unless it is a TorchScript archive.
+// Throws a Failure that names the file, unless it is a model.
 compat::Identity requireArchive(const std::string& path);
 
 // Throws the reply's error, if it has one.

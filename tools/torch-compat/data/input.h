@@ -18,6 +18,7 @@ struct Input {
   Array array; // A Shape has no bytes.
   std::string cast; // The element type after ':', if there is one.
   std::vector<Input> items;
+  bool is_tuple = false; // Counts only where the argument may be of any type.
 };
 
 // Reads the .npy files that `text` names. Throws a Failure.

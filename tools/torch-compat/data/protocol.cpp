@@ -46,7 +46,15 @@ void from_json(const nlohmann::json& json, Array& array) {
 inline void to_json(nlohmann::json&, const Input&);
 inline void from_json(const nlohmann::json&, Input&);
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Input, kind, name, text, array, cast, items)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
+    Input,
+    kind,
+    name,
+    text,
+    array,
+    cast,
+    items,
+    is_tuple)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, name, key, type, array, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Contents,
@@ -81,6 +89,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     contents,
     report,
     devices,
+    exporter,
+    allowed_inputs,
     outputs,
     milliseconds)
 

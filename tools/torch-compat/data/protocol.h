@@ -64,6 +64,9 @@ struct Reply {
   Contents contents;
   compat::Report report;
   std::vector<std::string> devices; // That the archive names for its tensors.
+  // Of a .pt2: the version that it names, and a line for each fact.
+  std::string exporter;
+  std::vector<std::string> allowed_inputs;
 
   std::vector<Output> outputs;
   std::vector<double> milliseconds;

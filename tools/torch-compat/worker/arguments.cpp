@@ -3,6 +3,7 @@
 #include <tools/torch-compat/worker/values.h>
 
 #include <ATen/Functions.h>
+#include <torch/csrc/jit/ir/ir.h>
 
 namespace torch_compat {
 namespace {
@@ -174,6 +175,37 @@ MaybeValue makeAlternative(
   return c10::nullopt;
 }
 
+// A container gets the type of what it holds.
+MaybeValue makeAny(const Input& input, const Placement& placement) {
+  if (input.kind == Input::Kind::String) {
+    return IValue(input.text);
+  }
+  if (input.kind == Input::Kind::Word) {
+    return makeScalar(input, TypeKind::AnyType);
+  }
+  if (input.kind != Input::Kind::List && input.kind != Input::Kind::Dict) {
+    return makeTensor(input, placement);
+  }
+  std::vector<IValue> values;
+  TypePtr common = c10::TensorType::get();
+  for (const Input& item : input.items) {
+    values.push_back(makeAny(item, placement).value_or(IValue()));
+    const TypePtr type = c10::unshapedType(values.back().type());
+    common = values.size() == 1 || *type == *common
+        ? type
+        : TypePtr(c10::AnyType::get());
+  }
+  if (input.is_tuple) {
+    return IValue(c10::ivalue::Tuple::create(values));
+  }
+  return input.kind == Input::Kind::List
+      ? makeSequence(input, c10::ListType::create(common), placement)
+      : makeDict(
+            input,
+            c10::DictType::create(c10::StringType::get(), common),
+            placement);
+}
+
 MaybeValue makeValue(
     const Input& input,
     const TypePtr& type,
@@ -189,11 +221,7 @@ MaybeValue makeValue(
     case TypeKind::ClassType:
       return c10::nullopt;
     case TypeKind::AnyType:
-      if (input.kind == Input::Kind::String) {
-        return IValue(input.text);
-      }
-      return input.kind == Input::Kind::Word ? makeScalar(input, type->kind())
-                                             : makeTensor(input, placement);
+      return makeAny(input, placement);
     default:
       return type->containedTypes().empty()
           ? makeScalar(input, type->kind())

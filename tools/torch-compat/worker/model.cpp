@@ -4,6 +4,7 @@
 #include <tools/torch-compat/system/text.h>
 #include <tools/torch-compat/worker/holdings.h>
 #include <tools/torch-compat/worker/values.h>
+#include <torch/csrc/jit/compat/exported/translate.h>
 
 #include <ATen/Context.h>
 #include <torch/csrc/jit/serialization/import.h>
@@ -129,6 +130,12 @@ torch::jit::Module inspect(Model& model, const Request& request, Reply& reply) {
   inspection.on_record =
       [&](const std::string& name, const void* data, size_t size) {
         model.tags.recordRead(name, data, size);
+        const auto* text = static_cast<const char*>(data);
+        if (name == compat::exported::kExporterRecord) {
+          reply.exporter.assign(text, size);
+        } else if (name == compat::exported::kInputsRecord && size > 0) {
+          reply.allowed_inputs = split({text, size}, '\n');
+        }
       };
   try {
     auto module =

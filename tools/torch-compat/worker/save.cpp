@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
 #include <torch/csrc/jit/compat/build_config.h>
 #include <torch/csrc/jit/compat/elf/rebind.h>
+#include <torch/csrc/jit/compat/format/identify.h>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -102,6 +103,15 @@ void saveModel(Model& model, const Request& request, Reply& reply) {
           "the model holds a sparse tensor, which LibTorch cannot store before "
           "1.10. Use the drop-in with the original, or export the model with a "
           "dense tensor.");
+    }
+  }
+  // The runtime writes names into the code as they are.
+  for (const auto& attribute : model.module.named_attributes()) {
+    if (attribute.name.find_first_of("\"\\\n") != std::string::npos) {
+      throw Failure(
+          "the name " + compat::excerpt(attribute.name) +
+          " has a quotation mark, a backslash or a line break, which LibTorch "
+          "cannot save. Use the drop-in with the original, or rename it.");
     }
   }
   prepareForPrinter(model.module);
