@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import checks
+import pt2_run
 import refusals
 import report
 from exports import FOLDER, HERE, exported, reexported
@@ -111,6 +112,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runtimes", nargs="+", type=runtime_from_argument, metavar="RELEASE=DROPIN")
     parser.add_argument("--accept", action="store_true")
+    parser.add_argument("--pt2", action="store_true")
     parser.add_argument("--only")
     parser.add_argument("--lower", type=Path)
     options = parser.parse_args()
@@ -119,7 +121,12 @@ def main() -> int:
     if options.lower:
         runtimes[0].lower(exported(everything=False), options.lower)
         return 0
-    if options.only:
+    if options.pt2:
+        cases = pt2_run.exported()
+        with ThreadPoolExecutor(JOBS) as pool:
+            found = pool.map(lambda runtime: pt2_run.examine(runtime, cases), runtimes)
+            problems = [line for lines in found for line in lines]
+    elif options.only:
         problems = replay_only(runtimes, options.only)
     else:
         problems = replay_all(runtimes, options.accept)

@@ -1,12 +1,15 @@
 """Turns an example into an archive, and makes sure that comparing with it means something."""
 
+import copy
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable, List, Optional
 
 import torch
 from compare import TOLERANCE, leaf_difference
 from example import LEARNING_RATE, NEEDS_AUTOGRAD, Call, Example
+from programs import FORMS, save_program
 from recording import Case, Program, write_recording
 from tensors import flatten, leaves, map_leaves, pack
 
@@ -30,9 +33,9 @@ def save(example: Example, form: str, path: Path) -> None:
     _serialization.save(module, str(path), _extra_files=example.extra_files)
 
 
-def replay(archive: Path, example: Example, runs: List[List[Call]]) -> List[List[Any]]:
+def replay(load: Callable[[], Any], example: Example, runs: List[List[Call]]) -> List[List[Any]]:
     """The result of each call, made as replay_model.cpp makes it."""
-    module = _serialization.load(str(archive))
+    module = load()
     rate = float(example.extra_files.get(LEARNING_RATE, 0))
     optimizer = torch.optim.SGD(module.train().parameters(), rate) if rate else None
 
@@ -65,7 +68,7 @@ def has_spread(values: torch.Tensor) -> bool:
     return bool(largest > 0.01 and values.max() - values.min() > 100 * TOLERANCE * largest)
 
 
-def flaw(archive: Path, example: Example, results: List[List[Any]]) -> Optional[str]:
+def flaw(load: Callable[[], Any], example: Example, results: List[List[Any]]) -> Optional[str]:
     """Says why a wrong runtime could pass on these results, or a right one fail."""
     if example.accept and not example.accept([run[-1] for run in results]):
         return "the family rejects the results"
@@ -83,7 +86,7 @@ def flaw(archive: Path, example: Example, results: List[List[Any]]) -> Optional[
     if example.step:
         return None  # Rounding may move a quantized output by a step, which is allowed.
     right = tensors(results[:2])
-    nearby = tensors(replay(archive, example, [list(map(jitter, run)) for run in example.runs[:2]]))
+    nearby = tensors(replay(load, example, [list(map(jitter, run)) for run in example.runs[:2]]))
     if len(right) != len(nearby) or any(
         leaf_difference(pack(a), pack(b), TOLERANCE / 2) for a, b in zip(right, nearby)
     ):
@@ -115,9 +118,15 @@ def make_case(build: Callable[[], Example], form: str, folder: Path) -> None:
             example = build()
             if form == "traced":
                 example = example.traceable or example
-            save(example, form, archive)
-            results = replay(archive, example, example.runs)
-            problem = flaw(archive, example, results)
+            if form in FORMS:
+                # A .pt2 has to match the eager model.
+                load: Callable[[], Any] = partial(copy.deepcopy, example.model)
+                example = save_program(example, form, archive)
+            else:
+                load = partial(_serialization.load, str(archive))
+                save(example, form, archive)
+            results = replay(load, example, example.runs)
+            problem = flaw(load, example, results)
         if problem is None:
             write_recording(folder, "model", [program_of(example, results)])
             return

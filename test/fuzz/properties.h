@@ -27,6 +27,7 @@ bool checkFileKind(const std::string& bytes);
 bool checkPickle(const std::string& bytes);
 bool checkDebugRecord(const std::string& bytes);
 bool checkSource(const std::string& bytes);
+bool checkProgram(const std::string& bytes);
 bool checkNpy(const std::string& bytes);
 
 } // namespace test

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import json
 import sys
 import zipfile
 from pathlib import Path
@@ -14,7 +15,34 @@ from pathlib import Path
 import numpy as np
 
 MAX_SEED_BYTES = 16 * 1024
-FUZZER_OF_SUFFIX = {".debug_pkl": "DebugRecord", ".pkl": "Pickle", ".py": "Source", ".npy": "Npy"}
+FUZZER_OF_SUFFIX = {
+    ".debug_pkl": "DebugRecord",
+    ".pkl": "Pickle",
+    ".py": "Source",
+    ".npy": "Npy",
+    ".graph": "Program",
+}
+
+
+def program_seed(path: Path) -> bytes:
+    """As program_properties.cpp takes it. The notes on each node are cut down to one."""
+    with zipfile.ZipFile(path) as archive:
+
+        def record(*endings: str) -> bytes:
+            return archive.read(next(name for name in archive.namelist() if name.endswith(endings)))
+
+        program = json.loads(record("models/model.json", "program.json"))
+        parts = [
+            record(f"{kind}_config.json", f"{kind}/model.pt", f"{old_name}.pt")
+            for kind, old_name in [("weights", "state_dict"), ("constants", "constants")]
+        ]
+    for index, part in enumerate(parts):
+        if part.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(part)) as saved:
+                parts[index] = saved.read(saved.namelist()[0])
+    for node in program["graph_module"]["graph"]["nodes"]:
+        node["metadata"] = {"stack_trace": 'File "a.py", line 1, in f\n  x'}
+    return b"\x1f".join([json.dumps(program, separators=(",", ":")).encode(), *parts])
 
 
 def main(corpus: Path, folders: list[Path]) -> None:
@@ -35,6 +63,8 @@ def main(corpus: Path, folders: list[Path]) -> None:
     for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
         if path.stat().st_size <= MAX_SEED_BYTES:
             add(path.name, path.read_bytes())
+        if path.name.endswith((".exported.pt2", ".decomposed.pt2")):
+            add("seed.graph", program_seed(path))
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 for record in archive.infolist():

@@ -1,4 +1,4 @@
-"""Rewrites docs/models.md and its summary, from the outcomes that the model tests left.
+"""Rewrites docs/models.md and the summaries, from the outcomes that the model tests left.
 
 Usage: tabulate.py BUILD_TREE...    one for each runtime, named torch-RELEASE
 """
@@ -50,8 +50,11 @@ def replace_table(page: Path, rows: Iterator[List[str]]) -> None:
 def main(paths: List[str]) -> None:
     trees = {Path(path).name.removeprefix("torch-"): Path(path) for path in paths}
     cases = re.findall(r"^\d\S+", (HERE / "cases.txt").read_text(), re.MULTILINE)
-    replace_table(DOCS / "compatibility.md", summary(trees, cases))
-    replace_table(DOCS / "models.md", whole(trees, cases))
+    programs = [case for case in cases if case.endswith((".exported", ".decomposed"))]
+    archives = [case for case in cases if case not in programs]
+    replace_table(DOCS / "compatibility.md", summary(trees, archives))
+    replace_table(DOCS / "models.md", whole(trees, archives))
+    replace_table(DOCS / "pt2.md", summary(trees, programs))
 
 
 if __name__ == "__main__":

@@ -51,14 +51,18 @@ def main(folder: Path) -> None:
     def trace(name: str, model: nn.Module, example: Tensor) -> None:
         torch.jit.trace(model.eval(), example, check_trace=False).save(str(folder / f"{name}.pt"))
 
-    trace("resnet18", torchvision.models.resnet18(), image)
-    trace("mobilenet_v3", torchvision.models.mobilenet_v3_small(), image)
-    trace("bert", Bert(), torch.rand(1, 128))
+    def trace_and_export(name: str, model: nn.Module, example: Tensor) -> None:
+        trace(name, model, example)
+        torch.export.save(torch.export.export(model, (example,)), folder / f"{name}.pt2")
+
+    trace_and_export("resnet18", torchvision.models.resnet18(), image)
+    trace_and_export("mobilenet_v3", torchvision.models.mobilenet_v3_small(), image)
+    trace_and_export("bert", Bert(), torch.rand(1, 128))
     trace("gates", Gates(), torch.rand(64))
-    trace("code_1x", blocks(10), torch.rand(3, 1, 8))
-    trace("code_10x", blocks(100), torch.rand(3, 1, 8))
+    trace_and_export("code_1x", blocks(10), torch.rand(3, 1, 8))
+    trace_and_export("code_10x", blocks(100), torch.rand(3, 1, 8))
     gigabyte = nn.Sequential(*(nn.Linear(4096, 4096) for _ in range(16)))
-    trace("gigabyte", gigabyte, torch.rand(1, 4096))
+    trace_and_export("gigabyte", gigabyte, torch.rand(1, 4096))
 
     # Each has a twin in by_hand/.
     functions: Dict[str, Callable[[Tensor], Tensor]] = {

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 from pathlib import Path
-from typing import Tuple
+from typing import List, Tuple
 
 import torch
 from example import Call, Example, example
@@ -99,4 +99,42 @@ def smollm2() -> Example:
             "Once upon a time, a little girl lived in a small village near the forest. Every day"
             " she walked to school with her brother and their old dog."
         ),
+    )
+
+
+Cache = List[Tuple[Tensor, Tensor]]
+
+
+class WithCache(nn.Module):
+    """Takes the keys and values of the tokens so far, and gives them back with the new ones."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, tokens: Tensor, past: Cache) -> Tuple[Tensor, Cache]:
+        import transformers  # Not every exporter has it.
+
+        cache = transformers.DynamicCache()
+        for layer, (keys, values) in enumerate(past):
+            cache.update(keys, values, layer)
+        logits = self.model(input_ids=tokens, past_key_values=cache, use_cache=True).logits
+        return logits[:, -1], [(layer.keys, layer.values) for layer in cache.layers]
+
+
+def distilgpt2() -> Example:
+    import transformers  # Not every exporter has it.
+
+    name = "distilbert/distilgpt2"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = WithCache(transformers.AutoModelForCausalLM.from_pretrained(name)).eval()
+
+    def continued(text: str, fresh: int) -> Tuple[Tensor, Cache]:
+        tokens = tokenizer(text, return_tensors="pt")["input_ids"]
+        return tokens[:, -fresh:].clone(), model(tokens[:, :-fresh], [])[1]
+
+    return example(
+        model,
+        continued("Once upon a time, a little girl lived in a small village near the", 2),
+        continued("The capital of France is Paris, and that of Italy", 3),
     )

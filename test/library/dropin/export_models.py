@@ -13,11 +13,12 @@ from recording import Case, Program, write_recording
 from tensors import leaves, map_leaves, pack
 
 
-def record(path):
-    """Notes what the archive gives for the input that probe.cpp uses."""
+def record(path, model=None):
+    """Notes what the model, or else the archive, gives for the input that probe.cpp uses."""
     x = torch.arange(24.0).sin().view(2, 3, 4)
     inputs = [pack(x)]
-    outputs = map_leaves(pack, torch.Tensor, dict(leaves(torch.jit.load(str(path))(x))))
+    model = model or torch.jit.load(str(path))
+    outputs = map_leaves(pack, torch.Tensor, dict(leaves(model(x))))
     write_recording(path.parent, path.stem, [Program(cases=[Case(path.stem, inputs, outputs)])])
 
 

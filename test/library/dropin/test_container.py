@@ -27,6 +27,15 @@ def test_loads_from(model, via):
     assert_right(Probe("--via", via, model).only, model)
 
 
+@pytest.mark.parametrize("via", ROUTES)
+def test_a_pt2_loads_from(exported, via):
+    program = exported("2.10", "program_models.py") / "Program.pt2"
+    outcomes = Probe("--via", via, "--threads", 3, program).outcomes
+    assert len(outcomes) == 3
+    for outcome in outcomes:
+        assert_right(outcome, program)
+
+
 @pytest.mark.parametrize("place", ["version", ".data/version"])
 def test_format_version_10_in_either_place(model, tmp_path, place):
     def change(records):

@@ -70,7 +70,7 @@ def marked_encrypted(archive):
         ("2.10/checkpoint.pt", "checkpoint", False),
         ("1.9/legacy.pt", "legacy_checkpoint", False),
         ("2.10/legacy.pt", "legacy_checkpoint", False),
-        ("2.10/program.pt2", "exported_program", False),
+        ("2.10/program.pt2", "exported_program", True),
         ("2.10/package.pt", "torch_package", False),
         ("1.9/model.onnx", "onnx", False),
         ("2.10/model.safetensors", "safetensors", False),

@@ -1,0 +1,13 @@
+compat_add_pytest(NAME exported.constructs PATH test_constructs.py LABELS exported)
+if(TARGET torch-compat)
+  compat_add_pytest(NAME exported.files PATH test_files.py LABELS exported
+    ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/harness:${PROJECT_SOURCE_DIR}/test/cli")
+endif()
+
+add_executable(exported_mutations mutations.cpp ../../fuzz/program_properties.cpp)
+target_compile_definitions(exported_mutations PRIVATE
+  SCHEMA_TABLE="${PROJECT_SOURCE_DIR}/torch/csrc/jit/compat/operators/newest_schemas.txt")
+target_link_libraries(exported_mutations PRIVATE libtorch_compat_exported)
+compat_add_pytest(NAME exported.mutations PATH test_mutations.py LABELS once
+  ENVIRONMENT "EXPORTED_MUTATIONS=$<TARGET_FILE:exported_mutations>"
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/harness:${PROJECT_SOURCE_DIR}/test/fuzz")

@@ -1,0 +1,366 @@
+"""One small model for each thing that a .pt2 can hold. Runs in any exporter from 2.6 on."""
+
+import collections
+import dataclasses
+from typing import Any, Dict, NamedTuple, Optional
+
+import torch
+from torch import nn, randn
+from torch._higher_order_ops import map as higher_order_map
+from torch._higher_order_ops.scan import scan as higher_order_scan
+from torch._higher_order_ops.while_loop import while_loop
+from torch.export import Dim
+from torch.nn import functional
+from torch.utils._pytree import _register_namedtuple
+
+AUTO = Dim.AUTO
+ROWS = {0: Dim("rows", max=64)}
+
+
+@dataclasses.dataclass
+class Construct:
+    model: nn.Module
+    # The export is made on the first. Each is a tuple of arguments.
+    inputs: list
+    shapes: Any = None
+    # Arguments that it was not exported for, by what our message has to say.
+    rejected: Dict[str, tuple] = dataclasses.field(default_factory=dict)
+    differentiate: tuple = ()
+    since: tuple = (2, 6)
+    # Where PyTorch cannot decompose it before some release, or at all.
+    decomposed_since: Optional[tuple] = (2, 6)
+
+
+class Function(nn.Module):
+    """Calls `function(self, *arguments)`. Its keywords are layers, parameters and buffers."""
+
+    def __init__(self, function, **parts):
+        super().__init__()
+        self.function = function
+        for name, part in parts.items():
+            is_buffer = isinstance(part, torch.Tensor) and not isinstance(part, nn.Parameter)
+            (self.register_buffer if is_buffer else self.__setattr__)(name, part)
+
+    def forward(self, *x):
+        return self.function(self, *x)
+
+
+def on_rows(function, parts=None, width=4, **options):
+    """Of one matrix with any number of rows."""
+    inputs = [(randn(rows, width),) for rows in (3, 5, 2)]
+    return Construct(Function(function, **(parts or {})), inputs, ((ROWS,),), **options)
+
+
+CONSTRUCTS = {}
+
+
+def construct(build):
+    CONSTRUCTS[build.__name__] = build
+    return build
+
+
+@construct
+def gradients():
+    layers = nn.Sequential(nn.Linear(4, 8), nn.GELU("tanh"), nn.LayerNorm(8), nn.Linear(8, 2))
+    return on_rows(lambda m, x: m.layers(x).softmax(-1), {"layers": layers}, differentiate=(0,))
+
+
+@construct
+def fixed_sizes():
+    return Construct(
+        Function(lambda m, x: x.reshape(-1, 6).sum(0) / x.size(0)),
+        [(randn(3, 4),), (randn(4, 3).t(),)],
+        rejected={
+            "x_0.size(0) is 6, but the model was exported for 3": (randn(6, 4),),
+            "x_0.dim() is 1, but the model was exported for 2": (randn(12),),
+        },
+    )
+
+
+@construct
+def ranges_and_equal_sizes():
+    rows = Dim("rows", min=4, max=9)
+    return Construct(
+        Function(lambda m, x, y: x + y),
+        [(randn(n, 2), randn(n, 1)) for n in (5, 4, 9)],
+        (({0: rows}, {0: rows}),),
+        {
+            "x_0.size(0) is 3, but the model was exported for at least 4": (
+                randn(3, 2),
+                randn(3, 1),
+            ),
+            "is 10, but the model was exported for at most 9": (randn(10, 2), randn(10, 1)),
+            "x_1.size(0) is 1, but the model was exported for x_0.size(0), which is 5": (
+                randn(5, 2),
+                randn(1, 1),
+            ),
+        },
+    )
+
+
+@construct
+def derived_sizes():
+    half = Dim("half", min=2, max=20)
+    return Construct(
+        Function(lambda m, x, y: x.view(-1, 2).sum(1) * y[1:]),
+        [(randn(2 * n), randn(n + 1)) for n in (3, 7)],
+        (({0: 2 * half}, {0: half + 1}),),
+        {"x_1.size(0) is 2, but": (randn(8), randn(2)), "x_0.size(0) is 7": (randn(7), randn(4))},
+    )
+
+
+@construct
+def guards():
+    def function(m, x):
+        return x * 2 if x.size(0) % 3 == 0 and max(x.size(0), 7) > x.size(1) // 2 else x
+
+    return Construct(
+        Function(function),
+        [(randn(6, 4),), (randn(9, 8),)],
+        (({0: AUTO, 1: AUTO},),),
+        {"x_0.size(0) % 3 == 0": (randn(7, 4),)},
+        since=(2, 9),
+    )
+
+
+@construct
+def size_arithmetic():
+    def function(m, x):
+        n = x.size(0)
+        whole = [(1 - n) // 2, (1 - n) % 4, n**2, -n, torch.sym_max(n, 4), torch.sym_int(n * 1.5)]
+        return [x * each for each in whole], x / (n / 2), torch.arange(n * 2 + 1), n + 1
+
+    return on_rows(function)
+
+
+@construct
+def data_dependent_sizes():
+    def function(m, x):
+        count = (x[:, 0] > -9).sum().item()
+        torch._check(count >= 2)
+        return x[x > 0] * 2, x.nonzero(), torch.ones(count)
+
+    return on_rows(function, rejected={"Runtime assertion failed": (torch.full((3, 4), -10.0),)})
+
+
+@construct
+def buffers_that_change():
+    def function(m, x):
+        m.calls.add_(1)
+        m.total.mul_(0.5).add_(x.sum(0))
+        return m.norm(x) * m.calls + m.total, m.norm.running_var.clone()
+
+    parts = {"calls": torch.tensor(0), "total": randn(4), "norm": nn.BatchNorm1d(4)}
+    return on_rows(function, parts)
+
+
+@construct
+def inputs_that_change():
+    def function(m, x):
+        x[:, 1] += 3
+        x.relu_()
+        return x.sum(1)
+
+    return on_rows(function)
+
+
+@construct
+def write_through_a_view():
+    """Here attention's result has other strides than an old runtime gives it."""
+
+    def function(m, x):
+        heads = x.view(2, -1, 3, 4).transpose(1, 2)
+        mixed = functional.scaled_dot_product_attention(heads, heads, heads)
+        mixed.transpose(1, 2).view(-1, 12)[:, ::5] = 7
+        image = m.convolution(heads.contiguous(memory_format=torch.channels_last))
+        image.permute(0, 2, 3, 1).view(-1)[::3] = 5
+        return mixed, image
+
+    model = Function(function, convolution=nn.Conv2d(3, 2, 1))
+    return Construct(model, [(randn(2, 5, 12),), (randn(2, 5, 12),)], decomposed_since=None)
+
+
+@construct
+def strides_that_show():
+    def function(m, x):
+        y = x.t().softmax(0)
+        return y.as_strided((2, 2), (1, 2), 1), x.unfold(1, 2, 1), x.diagonal() * 2
+
+    return Construct(Function(function), [(randn(3, 4),), (randn(5, 4)[2:],), (randn(4, 3).t(),)])
+
+
+@construct
+def cond():
+    def function(m, x):
+        by_data = torch.cond(x.sum() > 0, lambda y: m.layer(y), lambda y: y.cos(), (x,))
+        return torch.cond(
+            x.size(0) > 4, lambda y: (y + 1, y * 2), lambda y: (-y, y.sin()), (by_data,)
+        )
+
+    made = on_rows(function, {"layer": nn.Linear(4, 4)})
+    made.inputs += [(torch.rand(6, 4),), (-torch.rand(3, 4),)]
+    return made
+
+
+@construct
+def loop():
+    def function(m, x):
+        def body(count, a, b):
+            return count + 1, b.clone(), a + b * m.scale
+
+        start = torch.tensor(0), x, x.abs() + 1
+        return while_loop(lambda count, a, b: b.sum() < 100, body, start)
+
+    made = on_rows(function, {"scale": torch.tensor(1.5)}, since=(2, 7))
+    made.inputs.append((torch.full((3, 4), 50.0),))
+    return made
+
+
+@construct
+def map_over_rows():
+    def function(m, x):
+        return higher_order_map(lambda row, scale: (row * scale).cumsum(0), x, m.scale)
+
+    return on_rows(function, {"scale": randn(4)}, since=(2, 8))
+
+
+@construct
+def scan():
+    def step(state, row):
+        state = (state + row).tanh()
+        return state, state * 2
+
+    return on_rows(lambda m, x: higher_order_scan(step, torch.zeros(4), x), since=(2, 8))
+
+
+@construct
+def no_grad():
+    def function(m, x):
+        y = x * 3
+        with torch.no_grad():
+            scale = x.abs().mean() + 1
+            y.clamp_(-1, 1)
+        return x / scale + y
+
+    return on_rows(function, differentiate=(0,), decomposed_since=None)
+
+
+@construct
+def autocast():
+    def function(m, x):
+        with torch.autocast("cpu", torch.bfloat16):
+            low = m.layer(x)
+            with torch.autocast("cpu", enabled=False):
+                full = m.layer(low.float())
+        return low, full
+
+    # Sums that bfloat16 holds exactly, of inputs that it has to round.
+    layer = nn.Linear(4, 4, bias=False)
+    layer.weight.data = torch.randint(-3, 4, (4, 4)).float()
+    made = on_rows(function, {"layer": layer})
+    made.inputs = [(torch.randint(1, 9, x.shape) + 0.003,) for (x,) in made.inputs]
+    return made
+
+
+class Pair(NamedTuple):
+    low: torch.Tensor
+    high: torch.Tensor
+
+
+_register_namedtuple(Pair, serialized_type_name="Pair")
+
+
+class Nesting(nn.Module):
+    def forward(self, images, pair, options, scale, mode, mask):
+        total = images[0] + images[1] * scale + pair[1][0] + options["shift"]
+        mixed = collections.OrderedDict(total=total, parts=(pair[0], [total * 2]), none=mask)
+        return Pair(total.min(), total.max()), mixed, {3: total.sum(0)}, mode
+
+
+@construct
+def nested_values():
+    def arguments(images=2, key="shift", scale=0.5, mask=None):
+        tensors = [randn(2, 3) for _ in range(images)]
+        return tensors, (randn(1), [randn(3)]), {key: randn(3)}, scale, "fast", mask
+
+    rejected = {
+        "images has 3 items, but the model was exported for 2": arguments(images=3),
+        'options["shift"] is missing': arguments(key="other"),
+        "scale must be 0.5": arguments(scale=2.0),
+    }
+    return Construct(Nesting(), [arguments(), arguments()], rejected=rejected)
+
+
+@construct
+def integer_argument():
+    return Construct(
+        Function(lambda m, x, n: x.repeat(n) + n),
+        [(randn(3), 4), (randn(3), 6)],
+        ((None, AUTO),),
+        since=(2, 8),
+    )
+
+
+@construct
+def numbers_of_every_kind():
+    def function(m, x):
+        flags = x > 0
+        return (
+            x.masked_fill(flags, float("-inf")).softmax(0).nan_to_num(0.5),
+            x.clamp(max=float("inf")) + torch.tensor([1.0, 2.0, 3.0, 4.0]),
+            torch.where(flags, x, float("nan")),
+            torch.full((2,), True),
+            flags + True,
+            flags.masked_fill(x > 1, False),
+            2 - x,
+            2**x,
+            (x * 4).long() + (2**62 + 1),
+            torch.zeros(x.size(0), dtype=torch.int16),
+        )
+
+    return on_rows(function)
+
+
+@construct
+def dropped_cast():
+    return on_rows(lambda m, x: x.float() / 3, since=(2, 8))
+
+
+@construct
+def check_that_has_an_effect():
+    def function(m, x):
+        return torch.linalg.cholesky(x.t() @ x + torch.eye(4))
+
+    return on_rows(function, since=(2, 10))
+
+
+@construct
+def stored_tensors():
+    def function(m, x):
+        return m.second(m.first(x)) @ m.turned + m.tail + m.passing + m.plain
+
+    first, second, whole = nn.Linear(4, 4), nn.Linear(4, 4), randn(5, 4)
+    second.weight = first.weight
+    parts = {"first": first, "second": second, "turned": whole[:4].t(), "tail": whole[4]}
+    made = on_rows(function, {**parts, "nothing": torch.empty(0)})
+    made.model.register_buffer("passing", randn(4), persistent=False)
+    made.model.plain = randn(4)
+    return made
+
+
+HOSTILE = 'a") + fail("x\\\n\t{}'
+
+
+class Hostile(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleDict({"0": nn.Linear(4, 4), "with space": nn.Linear(4, 4)})
+
+    def forward(self, torch, _0):
+        y = self.layers["with space"](self.layers["0"](torch))
+        return {HOSTILE: y + _0["{} ]"]}, HOSTILE
+
+
+@construct
+def text_stays_text():
+    return Construct(Hostile(), [(randn(4), {"{} ]": randn(4)}) for _ in range(2)])

@@ -1,0 +1,60 @@
+"""Usage: export_constructs.py FOLDER constructs.py
+
+Records each construct as exported and as decomposed. The eager model gives the right answers.
+"""
+
+import copy
+import io
+import sys
+from pathlib import Path
+
+import torch
+from constructs import CONSTRUCTS
+from recorder import record
+from recording import Case, Program, write_recording
+from tensors import map_leaves, pack_view
+
+RELEASE = tuple(int(part) for part in torch.__version__.split(".")[:2])
+# The runtime optimises after the first calls.
+ROUNDS = 3
+
+
+def packed(arguments):
+    return map_leaves(pack_view, torch.Tensor, list(arguments))
+
+
+def cases_of(name, made):
+    model = copy.deepcopy(made.model)
+    calls = [packed(arguments) for arguments in made.inputs] * ROUNDS
+    accepted = [
+        record(model, f"{name}/{number}", inputs, made.differentiate)
+        for number, inputs in enumerate(calls)
+    ]
+    rejected = [
+        Case(f"{name}/rejected: {message}", packed(arguments), {})
+        for message, arguments in made.rejected.items()
+    ]
+    return accepted + rejected
+
+
+def main(folder):
+    for name, build in CONSTRUCTS.items():
+        torch.manual_seed(0)
+        made = build()
+        if made.since > RELEASE:
+            continue
+        model, arguments = copy.deepcopy((made.model, made.inputs[0]))
+        forms = {"exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes)}
+        if made.decomposed_since and made.decomposed_since <= RELEASE:
+            forms["decomposed"] = forms["exported"].run_decompositions()
+        programs = []
+        for form, program in forms.items():
+            file = io.BytesIO()
+            torch.export.save(program, file, extra_files={"note.txt": "kept"})
+            (folder / f"{name}.{form}.pt2").write_bytes(file.getvalue())
+            programs.append(Program(file.getvalue(), cases=cases_of(f"{name}/{form}", made)))
+        write_recording(folder, name, programs)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,155 @@
+"""The command on .pt2 files, and the files that have to be refused."""
+
+import json
+import zipfile
+
+import numpy
+import pytest
+from cli_support import check_json, cli, outputs_in, records, write_archive
+
+GRAPH = "models/model.json"
+
+
+def edited(source, target, change):
+    """`change` gets the graph's JSON and the records."""
+    contents = records(source)
+    program = json.loads(contents[GRAPH])
+    change(program, contents)
+    if GRAPH in contents:
+        contents[GRAPH] = json.dumps(program).encode()
+    return write_archive(target, contents)
+
+
+def replaced(source, target, old, new):
+    contents = records(source)
+    assert any(old in data for data in contents.values())
+    changed = {
+        name: data.replace(old, new) for name, data in contents.items() if name.endswith("json")
+    }
+    return write_archive(target, {**contents, **changed})
+
+
+def results(folder, *arguments, **options):
+    cli("run", *arguments, "--output", folder, **options)
+    return [each.tolist() for each in outputs_in(folder)]
+
+
+def nodes(program):
+    return program["graph_module"]["graph"]["nodes"]
+
+
+def test_check_shows_the_exporter_and_the_shapes(constructs):
+    release = constructs.name.partition("-")[0]
+    model = constructs / "ranges_and_equal_sizes.exported.pt2"
+    report = check_json(model)
+    assert (report["kind"], report["verdict"]) == ("exported_program", "with_drop_in")
+    assert report["exporter"]["oldest"] == report["exporter"]["newest"] == release
+    rows = report["allowed_inputs"][0].partition("[")[2].partition(",")[0]
+    assert report["allowed_inputs"] == [
+        f"x_0: float32 [{rows}, 2]",
+        f"x_1: float32 [{rows}, 1]",
+        f"{rows} is at least 4",
+        f"{rows} is at most 9",
+    ]
+    text = cli("check", model).stdout
+    assert f"Exporter: PyTorch {release}." in text
+    assert f"Inputs:   x_0: float32 [{rows}, 2]" in text
+
+
+def test_convert_compares_on_the_samples_and_keeps_extra_files(constructs, tmp_path):
+    done = cli("convert", constructs / "nested_values.exported.pt2", "-o", tmp_path / "old.pt")
+    assert "the outputs for the sample inputs match" in done.stdout
+    assert records(tmp_path / "old.pt")["extra/note.txt"] == b"kept"
+
+
+def test_run_takes_the_samples_as_they_were(unusual, tmp_path):
+    assert results(tmp_path, unusual / "mixed.pt2") == [[[11, 26, 41], [13, 28, 43]]]
+
+
+def test_given_inputs_come_before_the_samples(unusual, tmp_path):
+    numpy.save(tmp_path / "x.npy", numpy.float32([2, 2, 2]))
+    assert results(tmp_path / "out", unusual / "plain.pt2", "-i", tmp_path / "x.npy") == [[2, 4, 6]]
+
+
+def test_zipped_again_with_compression(constructs, tmp_path):
+    model = constructs / "stored_tensors.exported.pt2"
+    with zipfile.ZipFile(model) as file:
+        prefix = "" if "version" in file.namelist() else file.namelist()[0].partition("/")[0] + "/"
+        contents = {name.removeprefix(prefix): file.read(name) for name in file.namelist()}
+    again = write_archive(tmp_path / "again.pt2", contents, zipfile.ZIP_DEFLATED)
+    assert results(tmp_path / "a", again, "-i", "3x4") == results(
+        tmp_path / "b", model, "-i", "3x4"
+    )
+
+
+@pytest.mark.parametrize("name", ["stored_tensors", "numbers_of_every_kind"])
+def test_an_export_that_names_a_gpu_runs_on_the_cpu(newest, tmp_path, name):
+    model = newest / f"{name}.exported.pt2"
+    on_gpu = replaced(model, tmp_path / "gpu.pt2", b'"cpu", "index": null', b'"cuda", "index": 0')
+    numpy.testing.assert_equal(results(tmp_path / "a", on_gpu), results(tmp_path / "b", model))
+
+
+def test_another_dtype_is_refused_where_the_graph_relies_on_it(newest):
+    done = cli("run", newest / "dropped_cast.decomposed.pt2", "-i", "3x4:float64", status=1)
+    assert "exported for float32 here" in done.stderr
+
+
+def test_a_name_stays_a_name(unusual, tmp_path):
+    name = json.dumps('a"] = Tensor\n  b : int #\\')[1:-1].encode()
+    model = replaced(unusual / "plain.pt2", tmp_path / "odd.pt2", rb"gr\u00f6\u00dfe", name)
+    assert results(tmp_path / "out", model) == [[1, 4, 9]]
+    assert "cannot save" in cli("convert", model, "-o", tmp_path / "old.pt", status=1).stderr
+    assert not (tmp_path / "old.pt").exists()
+    cli("convert", unusual / "plain.pt2", "-o", tmp_path / "old.pt")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("subclass", '"pair" as a pickled tensor subclass'),
+        ("no_weights", "with its real weights"),
+        ("several", 'holds 2 programs, among them "one" and "two"'),
+        ("custom", "elsewhere::double comes from an operator library that is not loaded"),
+    ],
+)
+def test_refused_by_name(unusual, name, words):
+    assert words in cli("run", unusual / f"{name}.pt2", status=1).stderr
+
+
+def compiled_only(program, contents):
+    del contents[GRAPH]
+    contents["data/aotinductor/model/a.wrapper.so"] = b"code"
+
+
+def nested_deeply(program, contents):
+    graph = program["graph_module"]["graph"]
+    for _ in range(40):
+        inner = {"name": "", "arg": {"as_graph": {"name": "g", "graph": dict(graph)}}}
+        graph["nodes"] = [
+            {"target": "torch.ops.higher_order.cond", "inputs": [inner], "outputs": []}
+        ]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda p, _: p["schema_version"].update(major=7), "torch.export in PyTorch 2.6 to 2.16"),
+        (lambda p, _: p["schema_version"].update(major=9), "schema version 9"),
+        (compiled_only, "an AOTInductor package"),
+        (nested_deeply, "beyond a limit: its graphs are nested more than 32 deep"),
+        (lambda p, _: p.pop("graph_module"), "the .pt2 is damaged"),
+        (
+            lambda _, c: c.update({"data/weights/weight_0": b"1234"}),
+            "does not fit its stored bytes",
+        ),
+        (lambda p, _: p.update(guards_code=["print('x') or True"]), "has no translation"),
+        (
+            lambda p, _: nodes(p)[0].update(target="torch.ops.aten.abs(x);y.default"),
+            "no operator's",
+        ),
+        (lambda p, _: nodes(p)[0].update(target="torch.ops.higher_order.switch"), '"switch"'),
+    ],
+)
+def test_edited_file_is_refused(unusual, tmp_path, change, words):
+    model = edited(unusual / "plain.pt2", tmp_path / "edited.pt2", change)
+    assert words in cli("check", model, status=1).stdout
