@@ -1,5 +1,7 @@
 #include <test/harness/recording.h>
 
+#include <ATen/core/jit_type.h>
+
 #include <nlohmann/json.hpp>
 
 #include <fstream>
@@ -67,7 +69,8 @@ struct Reader {
     return all;
   }
 
-  // The format has no element types, so lists and dicts must hold tensors.
+  // The format has no element types, so a list takes that of its first item,
+  // and a dict must hold tensors.
   c10::IValue value(const json& item) {
     if (item.is_null()) {
       return {};
@@ -78,9 +81,12 @@ struct Reader {
     } else if (item.is_string()) {
       return item.get<std::string>();
     } else if (item.is_array()) {
-      c10::List<at::Tensor> list;
-      for (const auto& each : values(item)) {
-        list.push_back(each.toTensor());
+      const std::vector<c10::IValue> items = values(item);
+      c10::impl::GenericList list(
+          items.empty() ? c10::TensorType::get()
+                        : c10::unshapedType(items[0].type()));
+      for (const auto& each : items) {
+        list.push_back(each);
       }
       return list;
     } else if (item.contains("float")) {

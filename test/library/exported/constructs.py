@@ -5,8 +5,8 @@ import dataclasses
 from typing import Any, Dict, NamedTuple, Optional
 
 import torch
+from functorch.experimental.control_flow import map as higher_order_map
 from torch import nn, randn
-from torch._higher_order_ops import map as higher_order_map
 from torch._higher_order_ops.scan import scan as higher_order_scan
 from torch._higher_order_ops.while_loop import while_loop
 from torch.export import Dim
@@ -27,6 +27,8 @@ class Construct:
     rejected: Dict[str, tuple] = dataclasses.field(default_factory=dict)
     differentiate: tuple = ()
     since: tuple = (2, 6)
+    # Up to 2.7 an export is strict by default, and then fails on some.
+    never_strict: bool = False
     # Where PyTorch cannot decompose it before some release, or at all.
     decomposed_since: Optional[tuple] = (2, 6)
 
@@ -127,10 +129,11 @@ def guards():
 def size_arithmetic():
     def function(m, x):
         n = x.size(0)
-        whole = [(1 - n) // 2, (1 - n) % 4, n**2, -n, torch.sym_max(n, 4), torch.sym_int(n * 1.5)]
+        whole = [(1 - n) // 2, (1 - n) % 4, n**2, -n, torch.sym_max(n, 3), torch.sym_int(n * 1.5)]
         return [x * each for each in whole], x / (n / 2), torch.arange(n * 2 + 1), n + 1
 
-    return on_rows(function)
+    inputs = [(randn(rows, 4),) for rows in (5, 8, 6)]
+    return Construct(Function(function), inputs, (({0: AUTO},),), since=(2, 7), never_strict=True)
 
 
 @construct
@@ -151,7 +154,7 @@ def buffers_that_change():
         return m.norm(x) * m.calls + m.total, m.norm.running_var.clone()
 
     parts = {"calls": torch.tensor(0), "total": randn(4), "norm": nn.BatchNorm1d(4)}
-    return on_rows(function, parts)
+    return on_rows(function, parts, never_strict=True)
 
 
 @construct
@@ -221,7 +224,8 @@ def map_over_rows():
     def function(m, x):
         return higher_order_map(lambda row, scale: (row * scale).cumsum(0), x, m.scale)
 
-    return on_rows(function, {"scale": randn(4)}, since=(2, 8))
+    inputs = [(randn(3, width),) for width in (4, 7)]
+    return Construct(Function(function, scale=randn(1)), inputs, (({1: AUTO},),))
 
 
 @construct
@@ -230,7 +234,7 @@ def scan():
         state = (state + row).tanh()
         return state, state * 2
 
-    return on_rows(lambda m, x: higher_order_scan(step, torch.zeros(4), x), since=(2, 8))
+    return on_rows(lambda m, x: higher_order_scan(step, torch.zeros(4), x), since=(2, 7))
 
 
 @construct
@@ -257,7 +261,7 @@ def autocast():
     # Sums that bfloat16 holds exactly, of inputs that it has to round.
     layer = nn.Linear(4, 4, bias=False)
     layer.weight.data = torch.randint(-3, 4, (4, 4)).float()
-    made = on_rows(function, {"layer": layer})
+    made = on_rows(function, {"layer": layer}, never_strict=True)
     made.inputs = [(torch.randint(1, 9, x.shape) + 0.003,) for (x,) in made.inputs]
     return made
 
@@ -308,7 +312,6 @@ def numbers_of_every_kind():
         return (
             x.masked_fill(flags, float("-inf")).softmax(0).nan_to_num(0.5),
             x.clamp(max=float("inf")) + torch.tensor([1.0, 2.0, 3.0, 4.0]),
-            torch.where(flags, x, float("nan")),
             torch.full((2,), True),
             flags + True,
             flags.masked_fill(x > 1, False),
@@ -319,6 +322,11 @@ def numbers_of_every_kind():
         )
 
     return on_rows(function)
+
+
+@construct
+def not_a_number():
+    return on_rows(lambda m, x: torch.where(x > 0, x, float("nan")), since=(2, 9))
 
 
 @construct

@@ -44,7 +44,10 @@ def main(folder):
         if made.since > RELEASE:
             continue
         model, arguments = copy.deepcopy((made.model, made.inputs[0]))
-        forms = {"exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes)}
+        options = {"strict": False} if made.never_strict else {}
+        forms = {
+            "exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes, **options)
+        }
         if made.decomposed_since and made.decomposed_since <= RELEASE:
             forms["decomposed"] = forms["exported"].run_decompositions()
         programs = []

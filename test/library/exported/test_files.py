@@ -94,6 +94,14 @@ def test_another_dtype_is_refused_where_the_graph_relies_on_it(newest):
     assert "exported for float32 here" in done.stderr
 
 
+def test_autocast_is_refused_where_its_dtypes_were_not_recorded(newest, tmp_path):
+    """As in a strict export of 2.6 or 2.7."""
+    model = replaced(
+        newest / "autocast.exported.pt2", tmp_path / "m.pt2", b'"dtype": 13', b'"dtype": 7'
+    )
+    assert "with strict=False" in cli("run", model, status=1).stderr
+
+
 def test_a_name_stays_a_name(unusual, tmp_path):
     name = json.dumps('a"] = Tensor\n  b : int #\\')[1:-1].encode()
     model = replaced(unusual / "plain.pt2", tmp_path / "odd.pt2", rb"gr\u00f6\u00dfe", name)

@@ -3,7 +3,6 @@
 #include <tools/torch-compat/worker/values.h>
 
 #include <ATen/Functions.h>
-#include <torch/csrc/jit/ir/ir.h>
 
 namespace torch_compat {
 namespace {

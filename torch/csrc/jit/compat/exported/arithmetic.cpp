@@ -33,7 +33,7 @@ Value apply(
   for (const Value& operand : operands) {
     arguments.push_back(converted(operand, from));
   }
-  return script.assign(
+  return script.share(
       to,
       op == "min" || op == "max" || op == "abs"
           ? "ops.prim." + op + "(" + joined(arguments) + ")"
@@ -48,7 +48,7 @@ Value unary(Script& script, const std::string& function, const Value& operand) {
         : function == "bool"            ? Type::Bool
         : function == "pos"             ? type
                                         : Type::Int;
-    return script.assign(to, converted(operand, to));
+    return script.share(to, converted(operand, to));
   }
   if (hasWord("neg abs", function)) {
     return apply(script, function, {operand}, type, type);
@@ -63,11 +63,11 @@ Value unary(Script& script, const std::string& function, const Value& operand) {
     // Old runtimes round the halves of a number away from zero, and only those
     // of a tensor to even.
     const std::string tensor = call("scalar_tensor", {operand.code, "dtype=7"});
-    return script.assign(Type::Int, call("Int", {call("round", {tensor})}));
+    return script.share(Type::Int, call("Int", {call("round", {tensor})}));
   }
   if (function == "log2") {
     const std::string tensor = call("scalar_tensor", {operand.code, "dtype=7"});
-    return script.assign(Type::Float, call("Float", {call("log2", {tensor})}));
+    return script.share(Type::Float, call("Float", {call("log2", {tensor})}));
   }
   return hasWord("sqrt sin cos tan sinh cosh tanh asin acos atan", function)
       ? apply(script, function, {operand}, Type::Float, Type::Float)
@@ -144,7 +144,7 @@ Value compute(
       isIdentifier("_" + function)) {
     if (function == "ite" && operands.size() == 3) {
       const Type type = commonType({operands[1], operands[2]}, Type::Bool);
-      result = script.assign(
+      result = script.share(
           type,
           converted(operands[1], type) + " if " +
               converted(operands[0], Type::Bool) + " else " +

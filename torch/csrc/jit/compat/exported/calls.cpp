@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/exported/calls.h>
 
 #include <torch/csrc/jit/compat/exported/arithmetic.h>
+#include <torch/csrc/jit/compat/exported/casts.h>
 #include <torch/csrc/jit/compat/exported/dtypes.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
@@ -260,29 +261,16 @@ class CallWriter {
 
   std::string tensor(const Value& value, const Formal& formal) const {
     value.storage->is_written |= formal.is_written;
-    return isAutocast(value) && !formal.is_written
+    return !formal.is_written && result_ != nullptr &&
+            isAutocast(
+                scope_.translation,
+                node_,
+                target_,
+                *value.meta,
+                source().meta,
+                *result_)
         ? call("to", {value.code, std::to_string(result_->dtype)})
         : value.code;
-  }
-
-  // The graph has no casts in an autocast region, but it has each result's
-  // dtype.
-  bool isAutocast(const Value& tensor) const {
-    const auto is_cast = [](int dtype) {
-      return isLowPrecision(dtype) || dtype == kFloat32;
-    };
-    if (!scope_.translation.in_autocast || result_ == nullptr ||
-        !is_cast(tensor.meta->dtype) || !is_cast(result_->dtype) ||
-        tensor.meta->dtype == result_->dtype || inputNamed(node_, "dtype") ||
-        hasWord("to type_as", target_.name) || endsWith(target_.name, "_")) {
-      return false;
-    }
-    // These take float32 beside half in any case.
-    const Value first = source();
-    return !isLowPrecision(result_->dtype) ||
-        !(tensor.meta->sizes.empty() ||
-          (contains(target_.name, "norm") && first.meta &&
-           first.meta->dtype == result_->dtype));
   }
 
   // As for `x * 2`, which the graph has as a call of mul.Tensor.

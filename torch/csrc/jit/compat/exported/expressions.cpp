@@ -391,7 +391,7 @@ class Parser {
       expect("]");
     }
     return {
-        script_.assign(Type::Int, call(method, arguments)),
+        script_.share(Type::Int, call(method, arguments)),
         found->shown + "." + method + "(" + index + ")"};
   }
 

@@ -1,11 +1,13 @@
 #include <torch/csrc/jit/compat/exported/graphs.h>
 
 #include <torch/csrc/jit/compat/exported/arithmetic.h>
+#include <torch/csrc/jit/compat/exported/dtypes.h>
 #include <torch/csrc/jit/compat/exported/lowerings.h>
 #include <torch/csrc/jit/compat/format/identify.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
 #include <cstring>
+#include <tuple>
 
 namespace torch {
 namespace jit {
@@ -41,11 +43,7 @@ class HigherOrderWriter {
     } else if (name == "wrap_with_set_grad_enabled") {
       writeGradRegion();
     } else if (name == "wrap_with_autocast") {
-      bool& in_autocast = scope_.translation.in_autocast;
-      const bool outer = in_autocast;
-      in_autocast |= input(2).integer != 0;
-      define(run(4, listsFrom(5)));
-      in_autocast = outer;
+      writeAutocastRegion();
     } else if (name == "invoke_subgraph") {
       define(run(0, listsFrom(2)));
     } else {
@@ -175,6 +173,17 @@ class HigherOrderWriter {
           script_.assign(Type::Tensor, call("stack", {results[i].code}));
     }
     define(results);
+  }
+
+  void writeAutocastRegion() {
+    Translation& translation = scope_.translation;
+    const bool is_on = input(2).integer != 0;
+    bool& lowers = translation.autocast_lowers[input(0).text];
+    const auto outer = std::make_pair(translation.in_autocast, lowers);
+    translation.in_autocast |= is_on;
+    lowers = is_on && input(1).integer != kFloat32;
+    define(run(4, listsFrom(5)));
+    std::tie(translation.in_autocast, lowers) = outer;
   }
 
   // 1.6 cannot switch autograd off, so the region gets detached tensors. One

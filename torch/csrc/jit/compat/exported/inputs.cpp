@@ -72,14 +72,13 @@ class Checker {
               ": the export has fixed it.")});
     } else if (const TensorMeta* meta = leaf.value.meta) {
       const Term rank = {
-          script_.assign(Type::Int, call("dim", {code})),
-          leaf.shown + ".dim()"};
+          script_.share(Type::Int, call("dim", {code})), leaf.shown + ".dim()"};
       checkSize(rank, {static_cast<int64_t>(meta->sizes.size()), ""});
       std::vector<std::string> sizes;
       for (const Size& size : meta->sizes) {
         const std::string dim = std::to_string(sizes.size());
         sizes.push_back(checkSize(
-            {script_.assign(Type::Int, call("size", {code, dim})),
+            {script_.share(Type::Int, call("size", {code, dim})),
              leaf.shown + ".size(" + dim + ")"},
             size));
       }
@@ -143,6 +142,9 @@ class Checker {
     const Term holds = evaluate(script_, guard, names());
     if (!holds.isKnown()) {
       throw FormatError("a guard names something that is no input");
+    }
+    if (!required_.insert(holds.value.code).second) {
+      return;
     }
     allowed.push_back(holds.shown);
     script_.require(
@@ -232,6 +234,7 @@ class Checker {
   const Nested& arguments_;
   const std::vector<Term*>& leaves_;
   std::map<std::string, Term> symbols_;
+  std::set<std::string> required_;
   std::vector<std::pair<Term, std::string>> derived_;
 };
 

@@ -24,7 +24,11 @@ struct Translation {
   std::string exported_device = "cpu";
   std::string device;
 
+  // Whether an autocast region around the node is on, and for each type of
+  // device whether the innermost one lowers the precision.
   bool in_autocast = false;
+  std::map<std::string, bool> autocast_lowers;
+
   bool has_low_precision = false;
 };
 

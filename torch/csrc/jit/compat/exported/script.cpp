@@ -171,16 +171,29 @@ Value Script::assign(Type type, const std::string& expression) {
   return value;
 }
 
+Value Script::share(Type type, const std::string& expression) {
+  const auto known = shared_.find(expression);
+  if (known != shared_.end()) {
+    return known->second;
+  }
+  Value value = assign(type, expression);
+  if (depth_ == kOutermost) {
+    shared_.emplace(expression, value);
+  }
+  return value;
+}
+
 void Script::require(
     const std::string& condition,
     const std::vector<std::string>& message) {
-  std::string pattern = "libtorch-compat: ";
-  for (size_t i = 0; i < message.size(); ++i) {
-    pattern += "{}";
+  // Not `format`: the optimiser of 1.6 tries to fold it, and takes long to
+  // fail.
+  std::string text = quote("libtorch-compat: ");
+  for (const std::string& part : message) {
+    text = call("add", {text, part[0] == '"' ? part : call("str", {part})});
   }
   const Block unless(*this, "if " + call("__not__", {condition}));
-  add("ops.prim.RaiseException(" +
-      call("format", {quote(pattern), joined(message)}) + ")");
+  add("ops.prim.RaiseException(" + text + ")");
 }
 
 void Script::setOrigin(const std::string& stack_trace) {

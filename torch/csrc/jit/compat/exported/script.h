@@ -64,6 +64,10 @@ class Script {
   // Assigns the expression to a fresh variable.
   Value assign(Type type, const std::string& expression);
 
+  // The same for a number that never changes. One that has been computed before
+  // is used again: the guards of a model may repeat a term thousands of times.
+  Value share(Type type, const std::string& expression);
+
   // Raises unless the condition holds. The parts are literals or numbers.
   void require(
       const std::string& condition,
@@ -76,6 +80,8 @@ class Script {
   void appendTo(std::string& code, std::vector<SourceLine>& origins) const;
 
  private:
+  static constexpr size_t kOutermost = 2; // In a method of a class.
+
   struct Line {
     size_t depth;
     std::string text;
@@ -84,7 +90,8 @@ class Script {
 
   std::vector<Line> lines_;
   std::vector<SourceLine> origins_ = {{}};
-  size_t depth_ = 2;
+  std::unordered_map<std::string, Value> shared_;
+  size_t depth_ = kOutermost;
   size_t names_ = 0;
 };
 
