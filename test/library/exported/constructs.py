@@ -118,7 +118,7 @@ def guards():
 
     return Construct(
         Function(function),
-        [(randn(6, 4),), (randn(9, 8),)],
+        [(randn(6, 4),), (randn(3, 8),)],
         (({0: AUTO, 1: AUTO},),),
         {"x_0.size(0) % 3 == 0": (randn(7, 4),)},
         since=(2, 9),

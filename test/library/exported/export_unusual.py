@@ -49,7 +49,7 @@ def main(folder):
     save("custom", Custom())
     batch = {"x": torch.arange(6.0).view(3, 2).t().bfloat16(), "more": (x, [x * 10])}
     save("mixed", Mixed(), batch, gain=2)
-    plain = save("plain", Holder("gr\u00f6\u00dfe", x))
+    plain = save("plain", Holder("gr\u00f6\u00dfe", x.clone()))
     package_pt2(str(folder / "several.pt2"), exported_programs={"one": plain, "two": plain})
 
 

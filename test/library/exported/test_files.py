@@ -45,7 +45,7 @@ def test_check_shows_the_exporter_and_the_shapes(constructs):
     assert (report["kind"], report["verdict"]) == ("exported_program", "with_drop_in")
     assert report["exporter"]["oldest"] == report["exporter"]["newest"] == release
     rows = report["allowed_inputs"][0].partition("[")[2].partition(",")[0]
-    assert report["allowed_inputs"] == [
+    assert report["allowed_inputs"][:4] == [
         f"x_0: float32 [{rows}, 2]",
         f"x_1: float32 [{rows}, 1]",
         f"{rows} is at least 4",

@@ -189,7 +189,8 @@ void Package::addIndexed(
         fixed(entry.meta.strides),
         entry.meta.offset.at_export,
         entry.meta.requires_grad,
-        entry.meta.device};
+        entry.meta.device,
+        entry.is_parameter ? Role::Kind::Parameter : Role::Kind::Constant};
     checkBounds(tensors[entry.name], entry.name);
   }
 }
@@ -210,6 +211,11 @@ std::map<std::string, StoredTensor> Package::tensors() const {
           refuseStoredObject(entry.key);
         }
         tensors[entry.key] = std::move(entry.tensor);
+      }
+    }
+    for (auto& entry : tensors) {
+      if (kind == "weights" && entry.second.kind == Role::Kind::Constant) {
+        entry.second.kind = Role::Kind::Buffer;
       }
     }
   }

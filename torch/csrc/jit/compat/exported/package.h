@@ -36,6 +36,7 @@ struct StoredTensor {
   int64_t offset = 0;
   bool requires_grad = false;
   std::string device;
+  Role::Kind kind = Role::Kind::Constant;
 };
 
 // Throws FormatError unless all its elements lie in its storage.

@@ -130,6 +130,7 @@ struct IndexEntry {
   std::string name;
   std::string record;
   bool is_pickled;
+  bool is_parameter;
   TensorMeta meta;
 };
 

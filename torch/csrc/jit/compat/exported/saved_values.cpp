@@ -87,6 +87,7 @@ class SavedReader {
     if (startsWith(callee, "torch._utils\n_rebuild_parameter")) {
       saved = read(arguments[0], key, depth);
       saved.tensor.requires_grad = arguments[1].payload != 0;
+      saved.tensor.kind = Role::Kind::Parameter;
     } else if (
         callee == "torch._tensor\n_rebuild_from_type_v2" &&
         tree_.toString(arguments[1]) == "torch\nTensor") {

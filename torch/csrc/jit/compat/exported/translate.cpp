@@ -37,6 +37,15 @@ class Translator {
 
   std::map<std::string, Bytes> run() {
     takeArguments();
+    // A strict export leaves unused buffers and the other names of tied weights
+    // out of the graph.
+    for (const auto& tensor : tensors_) {
+      if (tensor.second.kind != Kind::Constant &&
+          by_name_.count({false, tensor.first}) == 0) {
+        modules_.add(
+            script_, {tensor.second.kind, tensor.first}, tensor.second);
+      }
+    }
     findDevice();
     std::string code;
     const Nested result = nest(

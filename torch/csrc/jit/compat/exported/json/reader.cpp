@@ -449,6 +449,7 @@ std::vector<IndexEntry> readIndex(const std::string& text) {
           {entry.key(),
            textOf(stored.at("path_name")),
            is_pickled,
+           stored.at("is_param").get<bool>(),
            is_pickled ? TensorMeta() : metaOf(stored.at("tensor_meta"))});
     }
     return entries;
