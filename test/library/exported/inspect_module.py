@@ -20,7 +20,9 @@ def names_and_ties():
     module = torch.jit.load(path("stored_tensors"), _extra_files=extra)
     assert extra["note.txt"] in ("kept", b"kept")
     weights = {"first.weight", "first.bias", "second.weight", "second.bias"}
-    assert set(module.state_dict()) == weights | {"turned", "tail", "nothing", "passing"}
+    # 1.6 takes any tensor that is no parameter for a buffer.
+    buffers = {"turned", "tail", "nothing", "passing", *(["plain"] if RELEASE < (1, 7) else [])}
+    assert set(module.state_dict()) == weights | buffers
     assert module.turned.stride() == (1, 4)
     assert module.tail.storage().data_ptr() == module.turned.storage().data_ptr()
 
