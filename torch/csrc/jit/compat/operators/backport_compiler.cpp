@@ -144,6 +144,22 @@ bool isSmallAndLoopFree(const Block& block, int& nodes_left) {
   return true;
 }
 
+// The runtime numbers each further copy of a name in a graph by trying every
+// number before it. In a long function that would take quadratic time.
+void forgetNames(Block& block) {
+  for (Node* node : block.nodes()) {
+    for (Value* output : node->outputs()) {
+      output->setDebugName("");
+    }
+    for (Block* inner : node->blocks()) {
+      for (Value* input : inner->inputs()) {
+        input->setDebugName("");
+      }
+      forgetNames(*inner);
+    }
+  }
+}
+
 std::unique_ptr<CompiledBackport> compile(
     const Backport& function,
     const std::string& op,
@@ -172,6 +188,7 @@ std::unique_ptr<CompiledBackport> compile(
   if (!compiled->inlined) {
     guardAgainstOptimiser(*graph, *origin);
   }
+  forgetNames(*graph->block());
   return compiled;
 }
 
