@@ -168,6 +168,17 @@ def inputs_that_change():
 
 
 @construct
+def results_into_given_tensors():
+    def function(m, x):
+        values, places, summed = torch.empty(4), torch.empty(4, dtype=torch.long), torch.empty(3, 4)
+        torch.max(x, 0, out=(values, places))
+        torch.add(x, values, out=summed)
+        return places, summed, torch.where(x > 0, 1, 0)
+
+    return Construct(Function(function), [(randn(3, 4),), (randn(3, 4),)], since=(2, 8))
+
+
+@construct
 def write_through_a_view():
     """Here attention's result has other strides than an old runtime gives it."""
 

@@ -31,6 +31,11 @@ class Custom(nn.Module):
         return torch.ops.elsewhere.double(x)
 
 
+class Bits(nn.Module):
+    def forward(self, x):
+        return x.view(torch.int32)
+
+
 class Mixed(nn.Module):
     def forward(self, batch, *, gain):
         return batch["x"].float() * gain + batch["more"][0] + batch["more"][1][0]
@@ -46,6 +51,7 @@ def main(folder):
 
     save("subclass", Holder("pair", TwoTensor(x, x + 1)))
     save("no_weights", Holder("weight", x.to("meta")), x.to("meta"))
+    save("bits", Bits())
     save("custom", Custom())
     batch = {"x": torch.arange(6.0).view(3, 2).t().bfloat16(), "more": (x, [x * 10])}
     save("mixed", Mixed(), batch, gain=2)

@@ -116,6 +116,8 @@ def test_a_name_stays_a_name(unusual, tmp_path):
     [
         ("subclass", '"pair" as a pickled tensor subclass'),
         ("no_weights", "with its real weights"),
+        # TorchScript would take the number of int32 for a size, and that is 3.
+        ("bits", "view(dtype)"),
         ("several", 'holds 2 programs, among them "one" and "two"'),
         ("custom", "elsewhere::double comes from an operator library that is not loaded"),
     ],

@@ -157,8 +157,8 @@ Value compute(
   }
   if (result.type == Type::None) {
     throw Unsupported(
-        "the model computes a size or a condition with " + excerpt(given) +
-        ", which has no translation. Export it with fixed sizes.");
+        "the model calls " + excerpt(given) +
+        ", which has no translation. Export it without that.");
   }
   return result;
 }

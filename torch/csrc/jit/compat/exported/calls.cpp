@@ -104,9 +104,11 @@ class CallWriter {
       return *schema;
     }
     for (Schema schema : overloads_) {
-      schema.formals.push_back({"Tensor", "out", "", true, true});
-      schema.results = {"Tensor(a!)"};
-      if (inputNamed(node_, "out") && takesInputs(schema)) {
+      if (inputNamed(node_, "out")) {
+        schema.formals.push_back({"Tensor", "out", "", true, true});
+        schema.results = {"Tensor(a!)"};
+      }
+      if (takesInputs(schema)) {
         return schema;
       }
     }
@@ -330,6 +332,7 @@ class CallWriter {
       }
     }
     std::vector<std::string> items;
+    items.reserve(values.size());
     for (const Value& value : values) {
       items.push_back(
           value.type == Type::Tensor ? tensor(value, formal)

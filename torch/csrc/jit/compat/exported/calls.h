@@ -14,7 +14,7 @@ namespace exported {
 struct Target {
   std::string space;
   std::string name;
-  std::string overload;
+  std::string overload; // Empty for the first that takes the inputs.
 };
 
 // Null if the table of schemas lacks it.

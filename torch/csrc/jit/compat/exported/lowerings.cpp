@@ -97,6 +97,8 @@ bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
       {"lift_fresh_copy", "clone", {"self"}, {0}},
       {"_unsafe_view", "reshape", {"self", "shape"}, {0}},
       {"_reshape_alias", "reshape", {"self", "shape"}, {0}},
+      {"scalar_tensor", "scalar_tensor", {}, {0}},
+      {"convert_element_type", "to", {"self"}, {0}},
       {"_conj", "conj", {}, {0}},
       {"_conj_physical", "conj_physical", {}, {0}},
       {"_neg_view", "neg", {}, {0}},
@@ -118,11 +120,47 @@ bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
       for (const size_t index : renaming.outputs) {
         renamed.outputs.push_back(node.outputs.at(index));
       }
-      writeCall(scope, renamed, {"aten", renaming.to, target.overload});
+      writeCall(
+          scope,
+          renamed,
+          {"aten", renaming.to, target.space == "aten" ? target.overload : ""});
       return true;
     }
   }
   return false;
+}
+
+// As in `torch.max(x, 0, out=(values, indices))`, which old runtimes register
+// but cannot run.
+bool writeIntoSeveral(Scope& scope, const Node& node, const Target& target) {
+  const Schema* schema = findOverload(scope.translation, target);
+  if (schema == nullptr || schema->results.size() < 2) {
+    return false;
+  }
+  Node functional = node;
+  functional.inputs.clear();
+  std::vector<Value> outs;
+  for (const Schema::Formal& formal : schema->formals) {
+    const Argument* given = inputNamed(node, formal.name);
+    if (given && formal.is_keyword_only && formal.is_written) {
+      outs.push_back(scope.valueOf(*given));
+    } else if (given) {
+      functional.inputs.push_back({formal.name, *given, false});
+    }
+  }
+  if (outs.empty()) {
+    return false;
+  }
+  writeCall(scope, functional, {target.space, target.name, ""});
+  for (size_t i = 0; i < outs.size() && outs[i].storage; ++i) {
+    const std::string result = scope.valueOf(node.outputs.at(i)).code;
+    const std::string sized =
+        call("resize_", {outs[i].code, call("size", {result})});
+    scope.script.add(call("copy_", {sized, result}));
+    outs[i].storage->is_written = true;
+    scope.define(node.outputs[i], outs[i]);
+  }
+  return true;
 }
 
 } // namespace
@@ -133,8 +171,19 @@ bool writeLowering(
     const Target& target,
     const Node* next) {
   const std::string& name = target.name;
+  // Decomposing may leave some of PyTorch's primitives.
+  if (target.space == "prims" && !writeRenamed(scope, node, target)) {
+    throw Unsupported(
+        "the graph calls prims::" + name +
+        ", which only Python has. Export it without run_decompositions().");
+  }
   if (target.space != "aten") {
-    return false;
+    return target.space == "prims";
+  }
+  if (startsWith(name, "view") && target.overload == "dtype") {
+    throw Unsupported(
+        "the model reads a tensor's bits as another dtype with view(dtype), "
+        "which TorchScript cannot call. Export it without that.");
   }
   if (hasWord(
           "sym_size sym_numel sym_stride sym_storage_offset sym_is_contiguous "
@@ -160,7 +209,8 @@ bool writeLowering(
         {operand(scope, node, "api_name").code,
          quote(" failed: the matrix is singular or otherwise unfit.")});
   } else {
-    return writeRenamed(scope, node, target);
+    return writeRenamed(scope, node, target) ||
+        writeIntoSeveral(scope, node, target);
   }
   return true;
 }

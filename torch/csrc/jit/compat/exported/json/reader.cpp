@@ -212,7 +212,7 @@ class GraphReader {
     } else if (kind == "as_float") {
       result.type = Type::Float;
       result.real = realOf(json);
-    } else if (kind == "as_string") {
+    } else if (kind == "as_string" || kind == "as_operator") {
       return textArgument(textOf(json));
     } else if (json.is_array() && endsWith(kind, "s")) {
       result.type = Type::List;
@@ -245,8 +245,6 @@ class GraphReader {
     } else if (kind == "as_graph") {
       result.type = Type::Graph;
       result.graph = std::make_shared<Graph>(graph(json.at("graph")));
-    } else if (kind == "as_operator") {
-      return textArgument(textOf(json));
     } else if (kind != "as_none") {
       throw Unsupported(
           "the graph has a value of the kind " + excerpt(kind) +
