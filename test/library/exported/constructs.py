@@ -197,10 +197,19 @@ def write_through_a_view():
 @construct
 def strides_that_show():
     def function(m, x):
-        y = x.t().softmax(0)
-        return y.as_strided((2, 2), (1, 2), 1), x.unfold(1, 2, 1), x.diagonal() * 2
+        heads = x.view(2, -1, 3, 4).transpose(1, 2)
+        mixed = functional.scaled_dot_product_attention(heads, heads, heads)
+        return mixed.as_strided((4, 9), (1, 7), 1)
 
-    return Construct(Function(function), [(randn(3, 4),), (randn(5, 4)[2:],), (randn(4, 3).t(),)])
+    return Construct(Function(function), [(randn(2, 5, 12),)] * 2, decomposed_since=None)
+
+
+@construct
+def inputs_with_other_strides():
+    return Construct(
+        Function(lambda m, x: (x.unfold(1, 2, 1), x.diagonal() * 2)),
+        [(randn(3, 4),), (randn(5, 4)[2:],), (randn(4, 3).t(),)],
+    )
 
 
 @construct

@@ -263,6 +263,12 @@ class CallWriter {
 
   std::string tensor(const Value& value, const Formal& formal) const {
     value.storage->is_written |= formal.is_written;
+    // Autograd keeps these statistics, and the new ones will be stored over
+    // them.
+    if (endsWith(target_.name, "_functional") &&
+        startsWith(formal.name, "running_")) {
+      return call("clone", {value.code});
+    }
     return !formal.is_written && result_ != nullptr &&
             isAutocast(
                 scope_.translation,
