@@ -20,8 +20,8 @@ def names_and_ties():
     module = torch.jit.load(path("stored_tensors"), _extra_files=extra)
     assert extra["note.txt"] in ("kept", b"kept")
     weights = {"first.weight", "first.bias", "second.weight", "second.bias"}
-    # 1.6 takes any tensor that is no parameter for a buffer.
-    buffers = {"turned", "tail", "nothing", "passing", *(["plain"] if RELEASE < (1, 7) else [])}
+    # Up to 1.8, the runtime takes any tensor that is no parameter for a buffer.
+    buffers = {"turned", "tail", "nothing", "passing", *(["plain"] if RELEASE < (1, 9) else [])}
     assert set(module.state_dict()) == weights | buffers
     assert module.turned.stride() == (1, 4)
     assert module.tail.storage().data_ptr() == module.turned.storage().data_ptr()
@@ -47,7 +47,8 @@ def arguments_by_name():
         pair=(torch.ones(1), [ones[0]]),
         images=[ones, ones],
     )
-    assert pair.high == 3.5
+    # The files of 2.6 do not name the fields.
+    assert (pair[1] if "/2.6-" in sys.argv[1] else pair.high) == 3.5
     assert [type(each) for each in mixed.values()] == [torch.Tensor, tuple, type(None)]
 
 
@@ -65,8 +66,8 @@ def runs_where_it_is_put():
     """The meta device stands in for a GPU. Its tensors do not mix with those of the CPU."""
     module = torch.jit.load(path("stored_tensors"), map_location="meta")
     assert module(torch.ones(3, 4, device="meta")).is_meta
-    results = torch.jit.load(path("size_arithmetic"))(torch.ones(3, 4, device="meta"))
-    assert results[2].is_meta
+    results = torch.jit.load(path("numbers_of_every_kind"))(torch.ones(3, 4, device="meta"))
+    assert all(result.is_meta for result in results)
 
 
 def pytorch_still_loads_it_itself():
