@@ -1,7 +1,9 @@
 import os
 from pathlib import Path
 
+import pytest
 from exporting import export
+from running import Runtime
 
 REPO = Path(__file__).parents[3]
 
@@ -12,8 +14,9 @@ def test_the_library_builds_and_names_what_a_pt2_needs(run, configure, libtorch,
     run("ninja", "-C", tmp_path / "build", "libtorch_compat_dropin")
 
     program = export("2.10", REPO / "test/library/formats/export_samples.py") / "program.pt2"
-    python = REPO / "tools/provision/in-env", f"torch-{os.environ['COMPAT_RUNTIME']}", "python"
-    load = *python, "-c", "import sys, torch; torch.jit.load(sys.argv[1])"
-    dropin = f"LD_PRELOAD={tmp_path}/build/lib/libtorch.so"
-    run(*load[:2], "env", dropin, *load[2:], model)
-    assert "Install nlohmann_json" in run(*load[:2], "env", dropin, *load[2:], program, status=1)
+    script = tmp_path / "load.py"
+    script.write_text("import sys, torch\ntorch.jit.load(sys.argv[1])\n")
+    runtime = Runtime(os.environ["COMPAT_RUNTIME"], tmp_path / "build/lib/libtorch.so")
+    runtime.run(script, model)
+    with pytest.raises(RuntimeError, match="Install nlohmann_json"):
+        runtime.run(script, program)
