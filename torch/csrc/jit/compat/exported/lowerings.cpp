@@ -27,9 +27,10 @@ void writeQuestion(Scope& scope, const Node& node, const std::string& name) {
   if (tensor.storage && hasWord("sym_stride sym_storage_offset", name)) {
     tensor.storage->shows_offset = true;
   }
-  std::vector<std::string> arguments = {tensor.code};
-  if (inputNamed(node, "dim")) {
-    arguments.push_back(operand(scope, node, "dim").code);
+  std::vector<std::string> arguments;
+  arguments.reserve(node.inputs.size());
+  for (const Node::Input& input : node.inputs) {
+    arguments.push_back(scope.valueOf(input.value).code);
   }
   scope.define(
       output,
