@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from typing import Any, Dict, NamedTuple, Optional
+from typing import Any, Dict, NamedTuple
 
 import torch
 from functorch.experimental.control_flow import map as higher_order_map
@@ -29,8 +29,8 @@ class Construct:
     since: tuple = (2, 6)
     # Up to 2.7 an export is strict by default, and then fails on some.
     never_strict: bool = False
-    # Where PyTorch cannot decompose it before some release, or at all.
-    decomposed_since: Optional[tuple] = (2, 6)
+    # Whether the decomposed form is tested too.
+    decomposes: bool = True
 
 
 class Function(nn.Module):
@@ -47,9 +47,9 @@ class Function(nn.Module):
         return self.function(self, *x)
 
 
-def on_rows(function, parts=None, width=4, **options):
+def on_rows(function, parts=None, **options):
     """Of one matrix with any number of rows."""
-    inputs = [(randn(rows, width),) for rows in (3, 5, 2)]
+    inputs = [(randn(rows, 4),) for rows in (3, 5, 2)]
     return Construct(Function(function, **(parts or {})), inputs, ((ROWS,),), **options)
 
 
@@ -191,7 +191,7 @@ def write_through_a_view():
         return mixed, image
 
     model = Function(function, convolution=nn.Conv2d(3, 2, 1))
-    return Construct(model, [(randn(2, 5, 12),), (randn(2, 5, 12),)], decomposed_since=None)
+    return Construct(model, [(randn(2, 5, 12),), (randn(2, 5, 12),)], decomposes=False)
 
 
 @construct
@@ -201,7 +201,7 @@ def strides_that_show():
         mixed = functional.scaled_dot_product_attention(heads, heads, heads)
         return mixed.as_strided((4, 9), (1, 7), 1)
 
-    return Construct(Function(function), [(randn(2, 5, 12),)] * 2, decomposed_since=None)
+    return Construct(Function(function), [(randn(2, 5, 12),)] * 2, decomposes=False)
 
 
 @construct
@@ -266,7 +266,7 @@ def no_grad():
             y.clamp_(-1, 1)
         return x / scale + y
 
-    return on_rows(function, differentiate=(0,), decomposed_since=None)
+    return on_rows(function, differentiate=(0,), decomposes=False)
 
 
 @construct

@@ -48,7 +48,7 @@ def main(folder):
         forms = {
             "exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes, **options)
         }
-        if made.decomposed_since and made.decomposed_since <= RELEASE:
+        if made.decomposes:
             forms["decomposed"] = forms["exported"].run_decompositions()
         programs = []
         for form, program in forms.items():

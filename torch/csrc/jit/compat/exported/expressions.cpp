@@ -71,10 +71,6 @@ std::string pythonName(std::string name) {
   return name.substr(name.rfind('.') + 1);
 }
 
-bool isInName(char c) {
-  return isIdentifier(std::string("_") + c);
-}
-
 std::string within(const Term& term, int outer) {
   return term.precedence < outer ? "(" + term.shown + ")" : term.shown;
 }

@@ -46,14 +46,6 @@ std::vector<int64_t> fixed(const std::vector<Size>& sizes) {
   return numbers;
 }
 
-std::string readPart(const ByteSource& source, uint64_t start, size_t size) {
-  std::string bytes(size, '\0');
-  if (size > 0 && source.read(start, &bytes[0], size) != size) {
-    throw FormatError("it ends early");
-  }
-  return bytes;
-}
-
 } // namespace
 
 void checkBounds(const StoredTensor& tensor, const std::string& name) {
@@ -113,7 +105,7 @@ std::string Package::read(const Bytes& bytes) const {
   }
   const ZipEntry& record = bytes.record;
   std::string content = record.method == kZipStored
-      ? readPart(source_, zipDataOffset(source_, record), record.size)
+      ? readBytes(source_, zipDataOffset(source_, record), record.size)
       : inflate_(record);
   if (record.crc32 != 0 &&
       record.crc32 != crc32Of(content.data(), content.size())) {
@@ -139,8 +131,7 @@ Program Package::program() const {
       (order->size > kMebibyte || read({*order, nullptr}) != "little")) {
     throw Unsupported(
         "the byte order of the .pt2 is not little-endian. Export the model on "
-        "a "
-        "little-endian machine.");
+        "a little-endian machine.");
   }
   return readProgram(readJson(
       model_.empty() ? "serialized_exported_program.json"

@@ -1,5 +1,7 @@
 #include <torch/csrc/jit/compat/exported/schemas.h>
 
+#include <torch/csrc/jit/compat/source/schema_table.h>
+
 #include <cstring>
 
 namespace torch {
@@ -71,13 +73,8 @@ Schema schemaOf(const std::string& text) {
 
 std::vector<Schema> schemasOf(const char* table, const std::string& op) {
   std::vector<Schema> schemas;
-  const std::string start = "\n" + op;
-  for (const char* line = std::strstr(table, start.c_str()); line != nullptr;
-       line = std::strstr(line + 1, start.c_str())) {
-    const char* rest = line + start.size();
-    if (*rest == '(' || *rest == '.') {
-      schemas.push_back(schemaOf({rest, std::strchr(rest, '\n')}));
-    }
+  for (const std::string& line : schemaLines(table, op)) {
+    schemas.push_back(schemaOf(line.substr(op.size())));
   }
   return schemas;
 }

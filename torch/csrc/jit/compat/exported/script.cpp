@@ -51,14 +51,14 @@ SourceLine usersFrame(const std::string& trace) {
 
 } // namespace
 
+bool isInName(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+      (c >= 'A' && c <= 'Z');
+}
+
 bool isIdentifier(const std::string& text) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto fits = [&](char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') ||
-        (c >= 'A' && c <= 'Z');
-  };
-  return !text.empty() && !is_digit(text[0]) &&
-      std::all_of(text.begin(), text.end(), fits) &&
+  return !text.empty() && !(text[0] >= '0' && text[0] <= '9') &&
+      std::all_of(text.begin(), text.end(), isInName) &&
       !hasWord(
           "False None NoneType True Ellipsis and as assert break class "
           "continue def del elif "

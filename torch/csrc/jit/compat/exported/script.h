@@ -24,6 +24,7 @@ struct Value {
   std::string undetached = "";
 };
 
+bool isInName(char c);
 bool isIdentifier(const std::string& text);
 std::string stringLiteral(const std::string& text);
 std::string floatLiteral(double number);

@@ -32,8 +32,7 @@ std::string keyType(const Structure& dict) {
     if (key.type != type) {
       throw Unsupported(
           "the model takes or gives a dictionary with both strings and "
-          "integers "
-          "as keys. Export it with keys of one type.");
+          "integers as keys. Export it with keys of one type.");
     }
   }
   return annotationOf(type);

@@ -112,30 +112,29 @@ class Translator {
     }
   }
 
-  // That of a weight, which `to` moves, or else of an input.
-  void findDevice() {
+  // The tensor whose device is the model's: a weight, which `to` moves, or else
+  // an input. A model without any tensor gets one that stands for its place.
+  Value placedTensor() {
     for (const Kind kind :
          {Kind::Parameter, Kind::Buffer, Kind::User, Kind::Constant}) {
       for (size_t i = 0; i < given_.size(); ++i) {
         if (program_.input_roles[i].kind == kind && given_[i].meta) {
-          translation_.exported_device = given_[i].meta->device;
-          translation_.device =
-              script_
-                  .assign(
-                      Type::Device, "ops.prim.device(" + given_[i].code + ")")
-                  .code;
-          return;
+          return given_[i];
         }
       }
     }
-    // A model without any tensor gets one that stands for its place.
     StoredTensor& anchor = tensors_["_device"];
     anchor = {held(""), &dtypeNumbered(kFloat32), {0}, {1}, 0, false, "cpu"};
-    const Value buffer =
-        modules_.add(script_, {Kind::Buffer, "_device"}, anchor);
-    translation_.device =
-        script_.assign(Type::Device, "ops.prim.device(" + buffer.code + ")")
-            .code;
+    return modules_.add(script_, {Kind::Buffer, "_device"}, anchor);
+  }
+
+  void findDevice() {
+    const Value tensor = placedTensor();
+    const std::string device = "ops.prim.device(" + tensor.code + ")";
+    translation_.device = script_.assign(Type::Device, device).code;
+    if (tensor.meta) {
+      translation_.exported_device = tensor.meta->device;
+    }
   }
 
   std::vector<Value> graphInputs() {

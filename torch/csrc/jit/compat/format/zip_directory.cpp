@@ -21,20 +21,6 @@ bool fits(const ByteSource& source, uint64_t position, uint64_t count) {
   return position <= source.size && count <= source.size - position;
 }
 
-std::string readBytes(
-    const ByteSource& source,
-    uint64_t position,
-    size_t count) {
-  if (!fits(source, position, count)) {
-    throw FormatError("its directory points beyond the end of the file");
-  }
-  std::string bytes(count, '\0');
-  if (count > 0 && source.read(position, &bytes[0], count) != count) {
-    throw FormatError("a part of it could not be read");
-  }
-  return bytes;
-}
-
 uint64_t field(const std::string& bytes, size_t offset, size_t width) {
   return readLittleEndian(bytes.data() + offset, width);
 }
@@ -169,6 +155,20 @@ ZipEntry readEntry(DirectoryReader& reader) {
 }
 
 } // namespace
+
+std::string readBytes(
+    const ByteSource& source,
+    uint64_t position,
+    size_t count) {
+  if (!fits(source, position, count)) {
+    throw FormatError("its directory points beyond the end of the file");
+  }
+  std::string bytes(count, '\0');
+  if (count > 0 && source.read(position, &bytes[0], count) != count) {
+    throw FormatError("a part of it could not be read");
+  }
+  return bytes;
+}
 
 std::vector<ZipEntry> readZipDirectory(const ByteSource& source) {
   const Directory directory = locateDirectory(source);

@@ -23,6 +23,12 @@ struct ZipEntry {
   uint64_t header_offset;
 };
 
+// Throws FormatError unless it gets them all.
+std::string readBytes(
+    const ByteSource& source,
+    uint64_t position,
+    size_t count);
+
 // The entries of a zip or ZIP64 file in the order of its central directory,
 // which is all that is read. Throws FormatError.
 std::vector<ZipEntry> readZipDirectory(const ByteSource& source);

@@ -2,10 +2,10 @@
 
 #include <torch/csrc/jit/compat/operators/embedded.h>
 #include <torch/csrc/jit/compat/runtime_api.h>
+#include <torch/csrc/jit/compat/source/schema_table.h>
 
 #include <torch/csrc/jit/frontend/function_schema_parser.h>
 
-#include <cstring>
 #include <mutex>
 #include <unordered_map>
 
@@ -50,19 +50,12 @@ std::string lowerTypes(std::string schema) {
 
 std::vector<FunctionSchema> parseOverloads(const std::string& op) {
   std::vector<FunctionSchema> schemas;
-  const std::string start = "\n" + op;
-  for (const char* line = std::strstr(newestSchemaText(), start.c_str());
-       line != nullptr;) {
-    const char* end = std::strchr(line + 1, '\n');
-    if (line[start.size()] == '(' || line[start.size()] == '.') {
-      try {
-        schemas.push_back(
-            parseSchema(lowerTypes(std::string(line + 1, end + 1))));
-      } catch (const std::exception&) {
-        // No call can have an argument of a type that the runtime lacks.
-      }
+  for (const std::string& line : schemaLines(newestSchemaText(), op)) {
+    try {
+      schemas.push_back(parseSchema(lowerTypes(line + "\n")));
+    } catch (const std::exception&) {
+      // No call can have an argument of a type that the runtime lacks.
     }
-    line = std::strstr(end, start.c_str());
   }
   return schemas;
 }
