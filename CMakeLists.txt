@@ -1,13 +1,22 @@
 cmake_minimum_required(VERSION 3.16)
-project(libtorch_compat VERSION 0.1.0 LANGUAGES CXX)
+if(SKBUILD AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/WheelToolchain.cmake)
+endif()
+project(libtorch_compat VERSION 0.2.0 LANGUAGES CXX)
+
+# The wheel holds only the `command`, which needs no LibTorch. That builds the
+# `part` for each LibTorch that it meets: the drop-in and the worker.
+set(LIBTORCH_COMPAT_ONLY "" CACHE STRING "Build only the `command`, or only the `part`")
 
 set(CMAKE_CXX_STANDARD 14)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-include(cmake/FindStockLibTorch.cmake)
-# For all our code, with or without torch: the two parts exchange strings.
-add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})
+if(NOT LIBTORCH_COMPAT_ONLY STREQUAL "command")
+  include(cmake/FindStockLibTorch.cmake)
+  # For all our code, with or without torch: the two parts exchange strings.
+  add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=${LIBTORCH_CXX11_ABI})
+endif()
 add_subdirectory(torch/csrc/jit/compat)
 
 # A project that takes us with FetchContent wants the one target and no more.
@@ -20,11 +29,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 find_package(CLI11 CONFIG QUIET)
 find_package(nlohmann_json CONFIG QUIET)
-if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
+if(LIBTORCH_COMPAT_ONLY OR (CLI11_FOUND AND nlohmann_json_FOUND))
+  add_subdirectory(tools/torch-compat)
+else()
   message(STATUS "The torch-compat command is left out: it needs CLI11 and "
                  "nlohmann_json (libcli11-dev, nlohmann-json3-dev)")
-elseif(EXISTS "${PROJECT_SOURCE_DIR}/tools/torch-compat/CMakeLists.txt")
-  add_subdirectory(tools/torch-compat)
+endif()
+include(cmake/InstallSource.cmake)
+if(LIBTORCH_COMPAT_ONLY)
+  return()
 endif()
 
 add_subdirectory(tools/demo)

@@ -11,9 +11,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR
    NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   message(FATAL_ERROR
     "The drop-in needs Linux on x86-64 or aarch64, and this is "
-    "${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}. Instead, build it on "
-    "Linux against the same LibTorch release, run `torch-compat convert` there, "
-    "and use the converted model here.")
+    "${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}. Instead, run "
+    "`torch-compat convert --target` with your release on Linux, and use the "
+    "converted model here.")
 endif()
 
 find_program(LIBTORCH_READELF NAMES ${CMAKE_READELF} readelf llvm-readelf)

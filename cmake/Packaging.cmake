@@ -10,11 +10,7 @@ set(headers torch/csrc/jit/compat)
 install(FILES ${headers}/compat.h DESTINATION include/${headers})
 install(FILES ${headers}/format/release.h DESTINATION include/${headers}/format)
 
-set(data share/libtorch-compat)
-install(DIRECTORY patches DESTINATION ${data})
-install(PROGRAMS tools/apply-patches DESTINATION ${data}/tools)
-install(DIRECTORY tools/patching DESTINATION ${data}/tools PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE CONTRIBUTING.md DESTINATION share/doc/libtorch-compat)
+install(FILES README.md CHANGELOG.md LICENSE CONTRIBUTING.md DESTINATION share/doc/libtorch-compat)
 install(DIRECTORY docs examples DESTINATION share/doc/libtorch-compat)
 
 get_target_property(link_options libtorch_compat INTERFACE_LINK_OPTIONS)
@@ -22,9 +18,23 @@ set(config "${PROJECT_BINARY_DIR}/package/libtorch_compatConfig")
 configure_package_config_file(cmake/PackageConfig.cmake.in "${config}.cmake"
   INSTALL_DESTINATION lib/cmake/libtorch_compat NO_SET_AND_CHECK_MACRO
   NO_CHECK_REQUIRED_COMPONENTS_MACRO)
-write_basic_package_version_file("${config}Version.cmake" COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file("${config}Version.cmake" COMPATIBILITY AnyNewerVersion)
 install(FILES "${config}.cmake" "${config}Version.cmake" cmake/FindStockLibTorch.cmake
   DESTINATION lib/cmake/libtorch_compat)
+
+# A copy that is installed on this machine remembers where its LibTorch is. A
+# package names no folder of the machine that built it.
+file(WRITE "${PROJECT_BINARY_DIR}/lib/torch-compat/built-for" "${LIBTORCH_ROOT}")
+install(FILES "${PROJECT_BINARY_DIR}/lib/torch-compat/built-for"
+  DESTINATION lib/torch-compat COMPONENT local)
+install(CODE "file(RPATH_CHANGE
+    FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/torch-compat/${LIBTORCH_SONAME}\"
+    OLD_RPATH [[$<JOIN:$<TARGET_PROPERTY:libtorch_compat_dropin,INSTALL_RPATH>,:>]]
+    NEW_RPATH [[$<JOIN:$<TARGET_PROPERTY:libtorch_compat_dropin,PORTABLE_RPATH>,:>]])"
+  COMPONENT portable EXCLUDE_FROM_ALL)
+foreach(component Unspecified portable)
+  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR}" ${PROJECT_NAME} ${component} /)
+endforeach()
 
 # Such as 1.7.1-cu102-pre-cxx11-abi-x86_64-1a2b3c4d. Builds that agree in all the
 # rest (conda-forge's and the official one, say) differ in the digest.

@@ -32,11 +32,17 @@ function(libtorch_take_place_of_stock target)
   target_link_options(${target} PRIVATE LINKER:--no-as-needed ${libraries})
 
   # Swapped in, the library finds its neighbours. Anywhere else, it falls back
-  # on the LibTorch that it was built for.
-  set(fallback ${LIBTORCH_RPATH})
-  list(TRANSFORM fallback REPLACE "\\$ORIGIN" "${LIBTORCH_LIB_DIR}")
-  set(rpath "$ORIGIN" ${LIBTORCH_RPATH} "${LIBTORCH_LIB_DIR}" ${fallback})
-  list(REMOVE_DUPLICATES rpath)
+  # on the LibTorch that it was built for, unless it is to serve any copy of that.
+  set(portable "$ORIGIN" ${LIBTORCH_RPATH})
+  list(REMOVE_DUPLICATES portable)
+  set(rpath ${portable})
+  if(NOT LIBTORCH_COMPAT_ONLY)
+    set(fallback ${LIBTORCH_RPATH})
+    list(TRANSFORM fallback REPLACE "\\$ORIGIN" "${LIBTORCH_LIB_DIR}")
+    list(APPEND rpath "${LIBTORCH_LIB_DIR}" ${fallback})
+    list(REMOVE_DUPLICATES rpath)
+  endif()
+  set_target_properties(${target} PROPERTIES PORTABLE_RPATH "${portable}")
   set_target_properties(${target} PROPERTIES
     INSTALL_RPATH "${rpath}" BUILD_WITH_INSTALL_RPATH ON)
   if(LIBTORCH_RPATH_KIND STREQUAL "rpath")

@@ -18,9 +18,8 @@ launch() {
     if [[ $1 == -h || $1 == --help ]]; then
       print_help && exit
     elif [[ $1 == --runtime ]]; then
-      [[ -n ${2:-} && " ${runtimes[*]} " == *" $2 "* ]] ||
-        die_of_usage "--runtime needs one of ${runtimes[*]}."
-      chosen+=("$2") && shift
+      runtime=$(runtime_option "${2:-}") || exit
+      chosen+=("$runtime") && shift
     elif [[ " $valued " == *" $1 "* ]]; then
       [[ -n ${2:-} ]] || die_of_usage "$1 needs a value."
       options+=("$1=$2") && shift

@@ -96,5 +96,5 @@ def _report(tree: Tree, steps: List[Step], options: argparse.Namespace) -> None:
     if tree.kind == INSTALLED and tree.release <= (1, 8) and not options.revert:
         print(
             "The type parser of an installed PyTorch is compiled code. For "
-            "\"Unknown type name 'NoneType'\", use the drop-in (tools/quickstart)."
+            "\"Unknown type name 'NoneType'\", use the drop-in (torch-compat install)."
         )

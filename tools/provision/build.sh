@@ -3,6 +3,7 @@
 # the system lacks. Source common.sh first.
 
 default_runtime=1.7
+stand_in_for_1x=compiler
 jobs=${LIBTORCH_COMPAT_JOBS:-$(nproc)}
 
 digest() {
@@ -36,11 +37,16 @@ compiles() {
   "$CXX" -std=c++14 -fsyntax-only -x c++ - <<<"$1" 2>/dev/null
 }
 
+# release_of LIBTORCH prints its release, such as 1.7, if it names one.
+release_of() {
+  sed -n 's/^set(PACKAGE_VERSION "\([0-9]*\.[0-9]*\).*/\1/p' /dev/null \
+    "$1"/{share,lib,lib/*-linux-gnu}/cmake/Torch/TorchConfigVersion.cmake 2>/dev/null | head -n 1 || true
+}
+
 # provide_compiler LIBTORCH sets CXX to a compiler that is new enough for its headers.
 provide_compiler() {
-  local release least=7 stand_in=compiler prefix
-  release=$(sed -n 's/^set(PACKAGE_VERSION "\([0-9.]*\).*/\1/p' \
-    "$1/share/cmake/Torch/TorchConfigVersion.cmake" 2>/dev/null || true)
+  local release least=7 stand_in=$stand_in_for_1x prefix
+  release=$(release_of "$1")
   ! at_least "${release:-1.6}" 2.0 || least=9 stand_in=gcc12
   ! at_least "${release:-1.6}" 2.12 || least=11
   export CXX=${CXX:-c++}
@@ -51,21 +57,35 @@ provide_compiler() {
   fi
 }
 
+# forget_toolchain_folder TREE: conda's compiler would put its own folder into
+# the search path of all that it links.
+forget_toolchain_folder() {
+  [[ $CXX == *-conda*-linux-gnu-* ]] || return 0
+  mkdir -p "$1"
+  printf '*link_libgcc:\n%%D\n\n' >"$1/link.specs"
+  export LDFLAGS="-specs=\"$1/link.specs\""
+}
+
+# Prints a prefix with CLI11 and nlohmann_json, unless the compiler has them.
+provide_headers() {
+  compiles '#include <CLI/Version.hpp>
+    #include <nlohmann/json.hpp>
+    static_assert(CLI11_VERSION_MAJOR >= 2 && NLOHMANN_JSON_VERSION_MINOR >= 9, "");' || setup_env headers
+}
+
 # configure TREE LIBTORCH TESTING [CMAKE_OPTION...]
 configure() {
   local tree=$1 search=$2 testing=$3 options=()
   provide_cmake
   provide_compiler "$2"
-  compiles '#include <CLI/Version.hpp>
-    #include <nlohmann/json_fwd.hpp>
-    static_assert(CLI11_VERSION_MAJOR >= 2, "");' || search+=";$(setup_env headers)" || exit
+  search+=";$(provide_headers)" || exit
   # GTEST_SKIP came with 1.10. Older Ubuntu packages hold only headers and source.
   [[ $testing == OFF ]] || compiles '#include <gtest/gtest.h>
     void f() { GTEST_SKIP(); }' || search+=";$(setup_env gtest)" || exit
   ! have ccache || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 
   mkdir -p "$tree"
-  if ! cmake -S "$repo" -B "$tree" -G Ninja -DCMAKE_PREFIX_PATH="$search" -DBUILD_TESTING="$testing" \
+  if ! cmake -S "$repo" -B "$tree" -G Ninja -DCMAKE_PREFIX_PATH="${search%;}" -DBUILD_TESTING="$testing" \
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON ${options[@]+"${options[@]}"} "${@:4}" >"$tree/configure.log" 2>&1; then
     cat "$tree/configure.log" >&2
     # What a failed run has cached would outlive the remedy.

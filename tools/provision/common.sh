@@ -6,9 +6,10 @@ cache=${LIBTORCH_COMPAT_CACHE:-$HOME/.cache/libtorch-compat}
 [[ $cache == /* ]] || cache=$PWD/$cache
 export LIBTORCH_COMPAT_CACHE=$cache
 
-# Progress goes to stderr, since callers capture stdout.
+# Progress goes to stderr, since callers capture stdout. The command has the
+# scripts that it starts speak in its name.
 say() {
-  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  printf '%s: %s\n' "${LIBTORCH_COMPAT_SPEAKER:-${0##*/}}" "$*" >&2
 }
 
 die() {
@@ -33,6 +34,15 @@ have() {
 # at_least FOUND WANTED compares two dotted versions.
 at_least() {
   [[ -n $1 ]] && printf '%s\n' "$2" "$1" | sort -C -V
+}
+
+# lock FOLDER WORK makes the folder, and waits until no other process does that
+# work there. The lock lasts until this script and all that it started have ended.
+lock() {
+  local held
+  { mkdir -p "$1" && exec {held}>"$1/.lock"; } 2>/dev/null ||
+    die "cannot write to $cache. Set LIBTORCH_COMPAT_CACHE to another folder."
+  flock -n "$held" || { say "waiting for another $2" && flock "$held"; }
 }
 
 setup_env() {

@@ -4,6 +4,18 @@
 runtimes=(1.{6..13} 2.{0..16})
 environments=("${runtimes[@]/#/torch-}" tools linters cmake compiler gcc7 gcc12 headers gtest)
 
+is_runtime() {
+  [[ $1 != *' '* && " ${runtimes[*]} " == *" $1 "* ]]
+}
+
+# runtime_option VALUE prints the release that a --runtime option names.
+runtime_option() {
+  local release
+  release=$(cut -d. -f1,2 <<<"${1:-}")
+  is_runtime "$release" || die_of_usage "--runtime needs one of ${runtimes[*]}."
+  echo "$release"
+}
+
 # Sets `packages` (conda-forge: NAME[=VERSION[=BUILD]]), `wheels` (PyPI:
 # NAME==VERSION) and pip's `wheel_options`. Fails on an unknown name.
 describe_environment() {
@@ -41,10 +53,18 @@ describe_environment() {
       wheels=("torch==${1#torch-}.*" expecttest==0.3.0)
       wheel_options=(--no-cache-dir)
       ;;
+    runtime-*)
+      describe_environment "torch-${1#runtime-}" || return
+      if [[ ${packages[0]} == pytorch=* ]]; then
+        packages=("${packages[0]}") wheels=()
+      else
+        wheels=("${wheels[0]}")
+      fi
+      ;;
     tools) packages=(python=3.12 pytest numpy ruff=0.15.9) ;;
     linters)
       packages=(python=3.12 pytest numpy ruff=0.15.9 mypy=1.19.1 shellcheck=0.10.0
-        clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6)
+        clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6 actionlint)
       ;;
     cmake) packages=(cmake=3.27 ninja) ;;
     gcc7) packages=(gxx_linux-64=7.5.0 sysroot_linux-64=2.17) ;;

@@ -1,10 +1,12 @@
 #include <tools/torch-compat/commands/commands.h>
+#include <tools/torch-compat/data/array.h>
+#include <tools/torch-compat/installation/part.h>
 #include <tools/torch-compat/system/text.h>
-#include <torch/csrc/jit/compat/build_config.h>
 #include <torch/csrc/jit/compat/format/release.h>
 
 #include <CLI/CLI.hpp>
 
+#include <cctype>
 #include <csignal>
 #include <iostream>
 #include <regex>
@@ -16,6 +18,7 @@ constexpr char kInputHelp[] =
     "Inputs, one for each argument of the method:\n"
     "  x.npy  x.npy:float32       an array, as it is or converted\n"
     "  1x3x224x224  5x  1x8:int64 random data of that shape\n"
+    "  1,3,224,224  '[1, 3]'      the same, where the argument is a tensor\n"
     "  3  0.5  true  none  text   a number, or another plain value\n"
     "  '[a.npy,3x8x8]'            a list or a tuple\n"
     "  '{image=3x8x8}'            a dict\n"
@@ -27,6 +30,20 @@ std::string checkRelease(const std::string& text) {
   return torch::jit::compat::parseRelease(text, release)
       ? ""
       : text + " is no PyTorch version. Give one such as 1.13 or 2.1.0.";
+}
+
+// "1.10.2" becomes "1.10".
+std::string toRelease(const std::string& text) {
+  torch::jit::compat::Release release = {};
+  return torch::jit::compat::parseRelease(text, release) ? release.str() : text;
+}
+
+std::string toNewDtype(const std::string& text) {
+  std::string name = dtypeNameOf(text);
+  if (name != "float32" && name != "float16") {
+    throw CLI::ValidationError(text + " is not float32 or float16.");
+  }
+  return name;
 }
 
 std::string checkCount(const std::string& text) {
@@ -43,7 +60,7 @@ std::string checkDevice(const std::string& text) {
 }
 
 void addModelOptions(CLI::App& command, Options& options) {
-  command.add_option("MODEL", options.model, "A TorchScript file")
+  command.add_option("MODEL", options.model, "A TorchScript or .pt2 file")
       ->required()
       ->type_name("");
   command
@@ -60,18 +77,23 @@ void addModelOptions(CLI::App& command, Options& options) {
           "A library of operators to load first; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  CLI::Option* target = command
+      .add_option("--target", options.target, "A LibTorch release, such as 1.10; fetched on first use")
+      ->type_name("X.Y")->check(checkRelease)->transform(toRelease);
   command
-      .add_option(
-          "--libtorch",
-          options.libtorch,
-          "Where LibTorch is, if not where it was at build time")
-      ->type_name("DIR");
+      .add_option("--libtorch", options.libtorch, "Your own LibTorch (default: the current Python's PyTorch)")
+      ->type_name("DIR")->excludes(target);
 }
 
 void addCallOptions(CLI::App& command, Options& options, const char* purpose) {
   command.add_option("-i,--input", options.inputs, purpose)->type_name("X");
   command.add_option("--method", options.method, "Instead of forward")
       ->type_name("NAME");
+  CLI::Option* expected = command
+      .add_option("--expect", options.expected, "The exporter's outputs: .npy files in order, or their folder")
+      ->type_name("Y");
+  command.add_option("--tolerance", options.tolerance, "For --expect, as a share of an output's largest value")
+      ->type_name("T")->check(CLI::Range(0.0, 1.0))->needs(expected);
   command.footer(kInputHelp);
 }
 
@@ -88,7 +110,7 @@ void addFolder(CLI::App& command, Options& options, const char* help) {
 void addCheckOptions(CLI::App& command, Options& options) {
   addModelOptions(command, options);
   command.add_flag("--json", options.json, "Print the result as JSON");
-  command.add_flag("--all", options.all, "List every place of each obstacle");
+  command.add_flag("--all", options.all, "Also list precautions, and every place");
   command.footer(
       "Exit status: 0 if it loads, 1 if not, 2 for wrong usage or an"
       " unreadable file.");
@@ -101,9 +123,9 @@ void addConvertOptions(CLI::App& command, Options& options) {
       ->type_name("OUT");
   addCallOptions(command, options, "Also compare the outputs for these inputs");
   addDeviceOption(command, options, "Move the model to cpu, cuda or cuda:N");
-  command.add_option("--dtype", options.dtype, "Convert its weights and casts")
+  command.add_option("--dtype", options.dtype, "Convert its weights and casts: float32, float16")
       ->type_name("DTYPE")
-      ->check(CLI::IsMember({"float32", "float16"}));
+      ->transform(toNewDtype);
 }
 
 void addRunOptions(CLI::App& command, Options& options) {
@@ -120,13 +142,18 @@ void addRunOptions(CLI::App& command, Options& options) {
 }
 
 void addInstallOptions(CLI::App& command, Options& options) {
-  addFolder(command, options, "LibTorch's folder (default: the one built for)");
+  addFolder(command, options, "LibTorch's folder (default: the current Python's PyTorch)");
 }
 
 void addStatusOptions(CLI::App& command, Options& options) {
   addFolder(command, options, "LibTorch's folder, or a program");
   command.add_flag(
       "--exit-code", options.exit_code, "Exit with 1 if it is not in effect");
+}
+
+void addTargetsOptions(CLI::App& command, Options& options) {
+  command.add_option("--remove", options.removals, "Delete these from the cache")
+      ->type_name("X.Y|all")->transform(toRelease);
 }
 
 struct Command {
@@ -157,17 +184,22 @@ constexpr Command kCommands[] = {
     {"status",
      "Say whether a LibTorch or a program has the drop-in",
      addStatusOptions,
-     statusCommand}};
+     statusCommand},
+    {"targets", "List the releases for --target, and what is cached", addTargetsOptions, targetsCommand}};
 
 // In the reverse order that CLI11 wants. It would also take "[a,b]" for two
-// inputs, unless a space follows.
+// inputs, unless a space follows. The shell splits an unquoted `[1, 3]`.
 std::vector<std::string> argumentsToParse(int argc, char** argv) {
   std::vector<std::string> arguments;
   bool in_inputs = false;
   for (int i = 1; i < argc; ++i) {
-    const std::string argument = argv[i];
+    std::string argument = argv[i];
     if (startsWith(argument, "--") || argument == "-i" || argument == "-o") {
       in_inputs = startsWith(argument, "--input") || argument == "-i";
+    }
+    while (in_inputs && i + 1 < argc && std::isdigit(static_cast<unsigned char>(*argv[i + 1])) != 0 &&
+           endsWith(argument, ",") && argument.find_first_not_of("[0123456789,") == std::string::npos) {
+      argument += argv[++i];
     }
     const bool is_list = in_inputs && endsWith(argument, "]");
     arguments.insert(arguments.begin(), is_list ? argument + " " : argument);
@@ -176,14 +208,12 @@ std::vector<std::string> argumentsToParse(int argc, char** argv) {
 }
 
 ExitCode dispatch(int argc, char** argv) {
-  const std::string runtime = torch::jit::compat::kLibTorchVersion;
   CLI::App app(
-      "Runs TorchScript models from newer PyTorch releases on LibTorch " +
-          runtime + ".",
-      "torch-compat");
-  app.set_version_flag(
-      "--version",
-      "torch-compat " TORCH_COMPAT_VERSION " for LibTorch " + runtime);
+      "Runs models from newer PyTorch releases on an older LibTorch.", "torch-compat");
+  app.set_version_flag("--version", [] {
+    const std::string own = ownPart().version;
+    return "torch-compat " TORCH_COMPAT_VERSION + (own.empty() ? "" : " for LibTorch " + own);
+  });
   app.require_subcommand(0, 1);
   Options options;
   for (const Command& command : kCommands) {

@@ -2,11 +2,12 @@
 #include <tools/torch-compat/commands/placement.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/text.h>
-#include <torch/csrc/jit/compat/build_config.h>
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <iostream>
+#include <iterator>
 #include <set>
 
 namespace torch_compat {
@@ -49,8 +50,11 @@ std::string describeRaises(const Diagnosis& diagnosis) {
           join({subjects.begin(), subjects.end()}, ", ");
 }
 
-std::string describeVerdict(const Diagnosis& diagnosis) {
-  const std::string runtime = " on " + runtimeName();
+std::string describeVerdict(const Options& options, const Diagnosis& diagnosis) {
+  if (!diagnosis.file.loadable) {
+    return "does not load on any LibTorch, with or without the drop-in";
+  }
+  const std::string runtime = " on " + runtimeName(options);
   switch (diagnosis.verdict) {
     case Diagnosis::Verdict::AsItIs:
       return "loads as it is" + runtime;
@@ -83,7 +87,29 @@ std::vector<std::string> describeInputs(
   return lines;
 }
 
-void printText(const Options& options, const Diagnosis& diagnosis) {
+void printObstacles(const std::vector<Obstacle>& all, bool in_full) {
+  const auto print = [&](const char* title, bool (*holds)(const Obstacle&)) {
+    std::vector<Obstacle> some;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(some), holds);
+    if (!some.empty()) {
+      std::cout << "\n" << title << ":\n" << describeObstacles(some, in_full);
+    }
+  };
+  print("Needs action", [](const Obstacle& each) {
+    return each.action != Action::Backported && each.action != Action::ChangedMeaning;
+  });
+  print("Stops the stock runtime", [](const Obstacle& each) {
+    return each.action == Action::Backported && !each.isPrecaution();
+  });
+  print("Can change results on the stock runtime", [](const Obstacle& each) {
+    return each.action == Action::ChangedMeaning;
+  });
+  if (in_full) {
+    print("Precautions", [](const Obstacle& each) { return each.isPrecaution(); });
+  }
+}
+
+void printFacts(const Options& options, const Diagnosis& diagnosis) {
   const Reply& drop_in = diagnosis.drop_in;
   printRow("File:", {options.model});
   printRow("Kind:", {diagnosis.file.name});
@@ -97,7 +123,9 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
          byteSize(fileSize(options.model))});
     printRow("Exporter:", {exporterRange(drop_in.report)});
     for (const std::string& evidence : drop_in.report.evidence) {
-      printRow("", {"- " + evidence});
+      if (options.all || !options.exporter.empty()) {
+        printRow("", {"- " + evidence});
+      }
     }
   }
   printRow("Methods:", drop_in.contents.signatures);
@@ -114,19 +142,19 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
         {"the code names " + join(drop_in.contents.named_devices, ", ") +
          ", which only convert --device changes"});
   }
-  if (!diagnosis.obstacles.empty()) {
-    std::cout << "\n"
-              << counted(diagnosis.obstacles.size(), "obstacle") << ":\n"
-              << describeObstacles(diagnosis.obstacles, options.all);
-  }
-  if (!drop_in.error.empty()) {
-    std::cout << "\nLoading stopped at:\n" << indent(drop_in.error) << "\n";
-  }
-  std::cout << "\n";
+}
+
+void printText(const Options& options, const Diagnosis& diagnosis) {
+  printRow("Verdict:", {describeVerdict(options, diagnosis)});
   if (diagnosis.verdict != Diagnosis::Verdict::NotAtAll) {
     printRow("Stock:", {describeStock(diagnosis)});
   }
-  printRow("Verdict:", {describeVerdict(diagnosis)});
+  printObstacles(diagnosis.obstacles, options.all);
+  if (!diagnosis.drop_in.error.empty()) {
+    std::cout << "\nLoading stopped at:\n" << indent(diagnosis.drop_in.error) << "\n";
+  }
+  std::cout << "\n";
+  printFacts(options, diagnosis);
   std::cout << (diagnosis.next_steps.size() > 1 ? "\nNext steps:\n"
                                                 : "\nNext step:\n")
             << indent(join(diagnosis.next_steps, "\n")) << "\n";
@@ -158,6 +186,7 @@ Json obstaclesJson(const std::vector<Obstacle>& obstacles) {
     json["subject"] = obstacle.subject;
     json["action"] = actionId(obstacle.action);
     json["detail"] = obstacle.detail;
+    json["precaution"] = obstacle.isPrecaution();
     json["places"] = Json::array();
     for (const Obstacle::Place& place : obstacle.places) {
       json["places"].push_back(
@@ -167,6 +196,14 @@ Json obstaclesJson(const std::vector<Obstacle>& obstacles) {
     all.push_back(json);
   }
   return all;
+}
+
+// A file that is no model is no reason to fetch or build anything.
+Json runtimeJson(const Options& options, const Diagnosis& diagnosis) {
+  if (diagnosis.file.loadable) {
+    return runtimeOf(options).part.version;
+  }
+  return textOrNull(options.target.empty() ? ownPart().version : options.target);
 }
 
 // Scripts read this: add fields, but change none.
@@ -182,7 +219,7 @@ void printJson(const Options& options, const Diagnosis& diagnosis) {
   json["description"] = diagnosis.file.name;
   json["format_version"] = version != 0 ? Json(version) : Json();
   json["exporter"] = exporterJson(drop_in);
-  json["runtime"] = compat::kLibTorchVersion;
+  json["runtime"] = runtimeJson(options, diagnosis);
   json["loads"] = loads;
   json["verdict"] = diagnosis.verdict == Verdict::AsItIs
       ? "as_it_is"

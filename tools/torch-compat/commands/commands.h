@@ -12,6 +12,7 @@ namespace torch_compat {
 // The command line. Each command takes a part of it.
 struct Options {
   std::string libtorch;
+  std::string target;
 
   std::string model;
   std::string exporter;
@@ -26,8 +27,11 @@ struct Options {
   bool half = false;
   int repeat = 0;
   std::string output;
+  std::vector<std::string> expected;
+  double tolerance = -1; // If negative, that of each output's dtype.
 
   bool exit_code = false;
+  std::vector<std::string> removals;
 };
 
 ExitCode checkCommand(const Options& options);
@@ -36,5 +40,6 @@ ExitCode runCommand(const Options& options);
 ExitCode installCommand(const Options& options);
 ExitCode uninstallCommand(const Options& options);
 ExitCode statusCommand(const Options& options);
+ExitCode targetsCommand(const Options& options);
 
 } // namespace torch_compat

@@ -1,18 +1,24 @@
+#include <tools/torch-compat/commands/expectation.h>
 #include <tools/torch-compat/commands/obstacles.h>
 #include <tools/torch-compat/commands/placement.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/staged_file.h>
 #include <tools/torch-compat/system/text.h>
 
+#include <algorithm>
 #include <iostream>
 #include <set>
 
 namespace torch_compat {
 namespace {
 
-std::string destinationOf(const Options& options) {
+std::string destinationOf(const Options& options, const Expectation& expectation) {
   const std::string& path = options.output;
-  if (isSameFile(path, options.model)) {
+  std::vector<std::string> inputs = expectation.files();
+  inputs.push_back(options.model);
+  inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
+  const auto is_output = [&](const std::string& input) { return isSameFile(path, input); };
+  if (std::any_of(inputs.begin(), inputs.end(), is_output)) {
     throw Failure(
         path +
             " is the same file as the input, which convert never changes."
@@ -40,7 +46,7 @@ void requireLibraries(const Options& options, const compat::Report& report) {
   if (!missing.empty()) {
     throw Failure(
         "cannot convert " + options.model + " without its libraries:\n" +
-        describeObstacles(missing, /*all_places=*/false) +
+        describeObstacles(missing, /*in_full=*/false) +
         "Name each with --load-library.");
   }
 }
@@ -104,7 +110,7 @@ Reply tryOnStock(
       options, request, Mode::Stock, Progress("Trying the stock runtime"));
   if (!reply.error.empty()) {
     failToConvert(
-        "the converted model fails on the stock " + runtimeName() + ":\n" +
+        "the converted model fails on the stock " + runtimeName(options) + ":\n" +
         indent(reply.error));
   }
   return reply;
@@ -116,7 +122,7 @@ void printCaveats(const Options& options, const Reply& saved) {
     const std::vector<Obstacle> some = withAction(obstacles, action);
     if (!some.empty()) {
       std::cerr << "Warning: " << text << "\n"
-                << describeObstacles(some, /*all_places=*/false);
+                << describeObstacles(some, /*in_full=*/false);
     }
   };
   warn(
@@ -143,13 +149,16 @@ void printCaveats(const Options& options, const Reply& saved) {
 
 ExitCode convertCommand(const Options& options) {
   const compat::Identity original = requireArchive(options.model);
-  const std::string destination = destinationOf(options);
   Request reference = makeRequest(options, Request::Task::Run);
+  const Expectation expectation(options, reference.inputs);
+  const std::string destination = destinationOf(options, expectation);
+  // This may take minutes, during which no unfinished file should lie about.
+  runtimeOf(options);
   // A model may be moved to a GPU on a machine that has none.
   const bool on_samples = options.inputs.empty() && !reference.inputs.empty() &&
       !startsWith(options.device, "cuda");
   const bool comparing =
-      on_samples || !options.inputs.empty() || !options.method.empty();
+      on_samples || !options.inputs.empty() || !options.method.empty() || !options.expected.empty();
   if (!comparing) {
     reference = makeRequest(options, Request::Task::Load);
   }
@@ -197,6 +206,15 @@ ExitCode convertCommand(const Options& options) {
         "the converted model gives other results: " + comparison.mismatch +
         ".");
   }
+  // The exporter had the model in its old dtype.
+  const Comparison with_exporter = options.expected.empty()
+      ? Comparison()
+      : expectation.compareWith((options.dtype.empty() ? stock : expected).outputs);
+  if (!with_exporter.mismatch.empty()) {
+    throw Failure(
+        "the outputs are not the expected ones: " + with_exporter.mismatch +
+        ".\nNothing was written.");
+  }
   staged.copyAccessFrom(destination);
   staged.commit();
 
@@ -212,9 +230,9 @@ ExitCode convertCommand(const Options& options) {
     std::cout << "Its weights are " << describeWeights(saved.contents) << ".\n";
   }
   const std::string difference = formatNumber(comparison.largest_difference, 2);
-  std::cout << "The stock " << runtimeName() << " loads it";
+  std::cout << "The stock " << runtimeName(options) << " loads it";
   if (!comparing) {
-    std::cout << ". To compare outputs as well, add --input.\n";
+    std::cout << ". No outputs were compared: add --input for that, and --expect with the exporter's own.\n";
   } else if (options.dtype.empty()) {
     std::cout << ", and the outputs "
               << (on_samples ? "for the sample inputs " : "")
@@ -222,6 +240,13 @@ ExitCode convertCommand(const Options& options) {
   } else {
     std::cout << ". In the new dtype, an output moves by up to " << difference
               << " of its largest value.\n";
+  }
+  if (!options.expected.empty()) {
+    std::cout << (options.dtype.empty() ? "They also" : "In the old dtype, the outputs")
+              << " match the exporter's (largest difference "
+              << formatNumber(with_exporter.largest_difference, 2) << ").\n";
+  } else if (comparing) {
+    std::cout << "That compares it with the original under the drop-in, not with the exporter. For that, add --expect.\n";
   }
   printCaveats(options, saved);
   return kSuccess;

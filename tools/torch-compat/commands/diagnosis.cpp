@@ -10,15 +10,18 @@ namespace {
 using Verdict = Diagnosis::Verdict;
 
 std::string dropInStep(const Options& options, const std::string& why) {
-  const std::string folder = findLibTorch(options.libtorch);
-  const std::string step = dropInVersion(libraryFile(folder)).empty()
+  const std::string convert =
+      "write an archive for the stock runtime:\n  " + commandLine("convert", options) + " -o converted.pt";
+  if (!options.target.empty()) {
+    return why + ", " + convert +
+        "\nOr install the drop-in in your own LibTorch:\n  torch-compat install DIR";
+  }
+  const std::string step = dropInVersion(libraryFile(runtimeOf(options).folder)).empty()
       ? "install the drop-in:\n  torch-compat install " +
           (options.libtorch.empty() ? "" : shellWord(options.libtorch))
       : "use the drop-in, which is installed. To see that a program loads it:\n"
         "  torch-compat status PROGRAM";
-  return why + ", " + trim(step) +
-      "\nOr write an archive for the stock runtime:\n  " +
-      commandLine("convert", options) + " -o converted.pt";
+  return why + ", " + trim(step) + "\nOr " + convert;
 }
 
 void addCaveats(const Options& options, Diagnosis& diagnosis) {
@@ -43,7 +46,7 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
     steps.push_back(
         "Get the library with the model's own operators or classes, built "
         "for " +
-        runtimeName() + ". Load it before the model in your program, and here" +
+        runtimeName(options) + ". Load it before the model in your program, and here" +
         " with\n  " + commandLine("check", options) + " --load-library FILE");
   }
   if (diagnosis.verdict == Verdict::NotAtAll) {
@@ -52,7 +55,7 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
           "If the file may be damaged, fetch it again. Otherwise export the"
           " model without what is named above, or with the PyTorch that "
           "matches " +
-          runtimeName() + ", or use a newer LibTorch.");
+          runtimeName(options) + ", or use a newer LibTorch.");
     }
     return;
   }
@@ -66,13 +69,17 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
         : "For a clear error in that case";
     steps.push_back(dropInStep(
         options, diagnosis.stock.loaded ? gain : "To load the model"));
-  } else if (!diagnosis.obstacles.empty()) {
-    steps.push_back(dropInStep(
-        options, "What is listed above may still fail in use. To be safe"));
-  } else if (placement.empty()) {
+    return;
+  }
+  if (placement.empty()) {
     steps.push_back(
         "Use the model as it is. To try it:\n  " + commandLine("run", options) +
         " --input ...");
+  }
+  if (!diagnosis.obstacles.empty()) {
+    steps.push_back(dropInStep(
+        options,
+        "The stock runtime has faults that unusual inputs or gradients can bring out\n(check --all lists them). To be safe"));
   }
 }
 

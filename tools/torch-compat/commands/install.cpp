@@ -3,8 +3,10 @@
 // whole.
 
 #include <tools/torch-compat/commands/commands.h>
+#include <tools/torch-compat/installation/default_libtorch.h>
 #include <tools/torch-compat/installation/elf_file.h>
 #include <tools/torch-compat/installation/libtorch_folder.h>
+#include <tools/torch-compat/installation/part.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/staged_file.h>
 #include <tools/torch-compat/system/text.h>
@@ -13,7 +15,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <iostream>
@@ -36,21 +37,6 @@ class FolderLock {
 
 bool isStockLibrary(const std::string& path) {
   return ElfFile(path).valid() && dropInVersion(path).empty();
-}
-
-void requireSameDependencies(
-    const std::string& original,
-    const std::string& drop_in) {
-  const std::vector<std::string> ours = ElfFile(drop_in).needed();
-  for (const std::string& name : ElfFile(original).needed()) {
-    if (std::find(ours.begin(), ours.end(), name) == ours.end()) {
-      throw Failure(
-          original + " loads " + name +
-          ", and this drop-in would not: it was built for a different"
-          " LibTorch. " +
-          rebuildAdvice(folderOf(original)));
-    }
-  }
 }
 
 void removeOutdatedBackups(const std::string& folder) {
@@ -93,7 +79,7 @@ void replaceLibrary(const std::string& library, const std::string& bytes) {
   staged.commit();
 }
 
-void swapIn(const std::string& library, const std::string& bytes, bool first) {
+void swapIn(const std::string& library, const Part& part, bool first) {
   const std::string folder = folderOf(library);
   try {
     removeOutdatedBackups(folder);
@@ -103,7 +89,7 @@ void swapIn(const std::string& library, const std::string& bytes, bool first) {
     if (first) {
       keepOriginal(library);
     }
-    replaceLibrary(library, bytes);
+    replaceLibrary(library, readFile(part.drop_in));
   } catch (const Failure& failure) {
     if (first) {
       unlink(backupOf(library).c_str());
@@ -112,7 +98,7 @@ void swapIn(const std::string& library, const std::string& bytes, bool first) {
         std::string(failure.what()) +
         "\nLibTorch is unchanged. To use the drop-in without installing it,"
         " start your program with\n  LD_LIBRARY_PATH=" +
-        shellWord(folderOf(findDropIn())) + ":$LD_LIBRARY_PATH");
+        shellWord(folderOf(part.drop_in) + ":" + folder) + ":$LD_LIBRARY_PATH");
   }
 }
 
@@ -131,11 +117,7 @@ void swapIn(const std::string& library, const std::string& bytes, bool first) {
 } // namespace
 
 ExitCode installCommand(const Options& options) {
-  const std::string folder = findLibTorch(options.libtorch);
-  const std::string drop_in = findDropIn();
-  const FolderLock lock(folder);
-  requireBuiltFor(folder);
-
+  const std::string folder = chooseLibTorch(options.libtorch);
   const std::string library = libraryFile(folder);
   if (!ElfFile(library).valid()) {
     throw Failure(
@@ -143,14 +125,14 @@ ExitCode installCommand(const Options& options) {
         " is missing or damaged, so there is nothing to replace."
         " Reinstall LibTorch first.");
   }
+  const Part part = partFor(folder);
+  const FolderLock lock(folder);
   const std::string backup = backupOf(library);
-  const std::string bytes = readFile(drop_in);
   const bool first = dropInVersion(library).empty();
-  if (!first && readFile(library) == bytes) {
+  if (!first && readFile(library) == readFile(part.drop_in)) {
     std::cout << "The drop-in is already installed as " << library << ".\n";
   } else {
-    requireSameDependencies(first ? library : backup, drop_in);
-    swapIn(library, bytes, first);
+    swapIn(library, part, first);
     std::cout << (first ? "Installed" : "Updated") << " the drop-in as "
               << library << ".\nPrograms use it from their next start.\n";
   }
@@ -166,7 +148,7 @@ ExitCode installCommand(const Options& options) {
 }
 
 ExitCode uninstallCommand(const Options& options) {
-  const std::string folder = findLibTorch(options.libtorch);
+  const std::string folder = chooseLibTorch(options.libtorch);
   const FolderLock lock(folder);
   const std::string library = libraryFile(folder);
   const std::string backup = backupOf(library);

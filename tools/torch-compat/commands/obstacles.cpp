@@ -12,17 +12,16 @@ namespace {
 struct ActionName {
   Action action;
   const char* id;
-  const char* label;
 };
 
 // The gravest first.
 constexpr ActionName kActionNames[] = {
-    {Action::Refused, "refused", "refused"},
-    {Action::NeedsLibrary, "needs_library", "needs a library"},
-    {Action::RaisesIfReached, "raises_if_reached", "raises if reached"},
-    {Action::AmbiguousMeaning, "ambiguous_meaning", "ambiguous meaning"},
-    {Action::ChangedMeaning, "changed_meaning", "changed meaning"},
-    {Action::Backported, "backported", "backported"}};
+    {Action::Refused, "refused"},
+    {Action::NeedsLibrary, "needs_library"},
+    {Action::RaisesIfReached, "raises_if_reached"},
+    {Action::AmbiguousMeaning, "ambiguous_meaning"},
+    {Action::ChangedMeaning, "changed_meaning"},
+    {Action::Backported, "backported"}};
 
 const ActionName& actionName(Action action) {
   return *std::find_if(
@@ -38,7 +37,18 @@ std::string describePlace(const Obstacle::Place& place) {
   return place.source + " (" + place.archive + ")";
 }
 
+// The exporter's Python without the folders of the exporter's machine, or else
+// the archive's code.
+std::string describeBriefly(const Obstacle::Place& place) {
+  const std::string& path = place.source.empty() ? place.archive : place.source;
+  return path.substr(path.find_last_of("/\\") + 1);
+}
+
 } // namespace
+
+bool Obstacle::isPrecaution() const {
+  return startsWith(detail, torch::jit::compat::kPrecaution);
+}
 
 std::vector<Obstacle> obstaclesOf(const torch::jit::compat::Report& report) {
   std::vector<Obstacle> obstacles;
@@ -75,35 +85,27 @@ std::vector<Obstacle> withAction(
   return some;
 }
 
-const char* actionLabel(Action action) {
-  return actionName(action).label;
-}
-
 const char* actionId(Action action) {
   return actionName(action).id;
 }
 
 std::string describeObstacles(
     const std::vector<Obstacle>& obstacles,
-    bool all_places) {
-  constexpr size_t kPlacesShown = 3;
+    bool in_full) {
   std::string text;
   for (const Obstacle& obstacle : obstacles) {
-    text +=
-        "  " + obstacle.subject + ": " + actionLabel(obstacle.action) + "\n";
+    const std::vector<Obstacle::Place>& places = obstacle.places;
+    text += "  " + obstacle.subject;
+    if (!in_full && !places.empty()) {
+      text += ", at " + describeBriefly(places[0]) +
+          (places.size() > 1 ? " and " + counted(places.size() - 1, "more place") : "");
+    }
+    text += "\n";
     if (!obstacle.detail.empty()) {
       text += indent(obstacle.detail, "      ") + "\n";
     }
-    const size_t count = obstacle.places.size();
-    // "and 1 more place" would take as much room as that place.
-    const size_t shown =
-        all_places || count <= kPlacesShown + 1 ? count : kPlacesShown;
-    for (size_t i = 0; i < shown; ++i) {
-      text += "      at " + describePlace(obstacle.places[i]) + "\n";
-    }
-    if (shown < count) {
-      text += "      and " + counted(count - shown, "more place") +
-          " (check --all lists them)\n";
+    for (size_t i = 0; in_full && i < places.size(); ++i) {
+      text += "      at " + describePlace(places[i]) + "\n";
     }
   }
   return text;

@@ -20,6 +20,9 @@ struct Obstacle {
   std::string subject;
   std::string detail;
   std::vector<Place> places;
+
+  // The stock runtime takes it, and goes wrong only in rare cases.
+  bool isPrecaution() const;
 };
 
 // The gravest first, and otherwise as they were found.
@@ -29,12 +32,9 @@ std::vector<Obstacle> withAction(
     const std::vector<Obstacle>& all,
     Action action);
 
-const char* actionLabel(Action action); // "raises if reached"
 const char* actionId(Action action); // "raises_if_reached", for --json
 
-// A few indented lines for each. Only the first places unless `all_places`.
-std::string describeObstacles(
-    const std::vector<Obstacle>& obstacles,
-    bool all_places);
+// A few indented lines for each. Unless `in_full`, only the first place, in short.
+std::string describeObstacles(const std::vector<Obstacle>& obstacles, bool in_full);
 
 } // namespace torch_compat

@@ -60,7 +60,7 @@ std::vector<std::string> placementSteps(
   if (!model.has_gpu &&
       (has(contents, "float16") || has(contents, "bfloat16"))) {
     reasons.push_back(
-        "On the CPU, the stock " + runtimeName() +
+        "On the CPU, the stock " + runtimeName(options) +
         " lacks many operators for float16 and bfloat16. For a newer archive,"
         " the drop-in makes up for them with casts, which take time.");
     flags += " --dtype float32";

@@ -1,3 +1,4 @@
+#include <tools/torch-compat/commands/expectation.h>
 #include <tools/torch-compat/commands/runtime.h>
 #include <tools/torch-compat/data/npy.h>
 #include <tools/torch-compat/system/files.h>
@@ -26,10 +27,10 @@ std::string fileNameFor(const Output& output, size_t index, size_t count) {
 }
 
 void writeOutput(
-    const Options& options,
+    const std::vector<std::string>& inputs,
     const std::string& path,
     const Array& array) {
-  for (const std::string& input : options.inputs) {
+  for (const std::string& input : inputs) {
     if (isSameFile(path, input)) {
       throw Failure(
           "an output would replace the input " + input +
@@ -42,7 +43,9 @@ void writeOutput(
   file.commit();
 }
 
-void reportOutputs(const Options& options, const std::vector<Output>& outputs) {
+void reportOutputs(const Options& options, const Expectation& expectation, const std::vector<Output>& outputs) {
+  std::vector<std::string> inputs = expectation.files();
+  inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
   if (!options.output.empty()) {
     makeFolders(options.output);
     removeAbandonedFiles(options.output);
@@ -58,7 +61,7 @@ void reportOutputs(const Options& options, const std::vector<Output>& outputs) {
       const std::string path = options.output +
           (endsWith(options.output, "/") ? "" : "/") +
           fileNameFor(output, i, outputs.size());
-      writeOutput(options, path, output.array);
+      writeOutput(inputs, path, output.array);
       std::cout << "  saved as " << path << "\n";
     }
   }
@@ -84,10 +87,11 @@ ExitCode runCommand(const Options& options) {
         kBadUsage);
   }
   const Request request = makeRequest(options, Request::Task::Run);
+  const Expectation expectation(options, request.inputs);
   const Reply reply =
       askWorker(options, request, Mode::User, Progress("Loading and running"));
   requireSuccess(options, reply);
-  reportOutputs(options, reply.outputs);
+  reportOutputs(options, expectation, reply.outputs);
   if (!reply.milliseconds.empty()) {
     reportTimes(reply.milliseconds);
   }
@@ -97,6 +101,14 @@ ExitCode runCommand(const Options& options) {
   if (reply.contents.training) {
     std::cerr << "Note: the model was saved in training mode, and ran so."
                  " Dropout and batch norm differ from inference.\n";
+  }
+  if (!options.expected.empty()) {
+    const Comparison comparison = expectation.compareWith(reply.outputs);
+    if (!comparison.mismatch.empty()) {
+      throw Failure("the outputs are not the expected ones: " + comparison.mismatch + ".");
+    }
+    std::cout << "The outputs match the expected ones (largest difference "
+              << formatNumber(comparison.largest_difference, 2) << ").\n";
   }
   return kSuccess;
 }

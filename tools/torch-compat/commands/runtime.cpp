@@ -1,11 +1,12 @@
 #include <tools/torch-compat/commands/runtime.h>
 
 #include <tools/torch-compat/data/samples.h>
+#include <tools/torch-compat/installation/default_libtorch.h>
 #include <tools/torch-compat/installation/libtorch_folder.h>
+#include <tools/torch-compat/installation/provision.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/process.h>
 #include <tools/torch-compat/system/text.h>
-#include <torch/csrc/jit/compat/build_config.h>
 
 #include <csignal>
 #include <cstring>
@@ -16,14 +17,27 @@ namespace {
 
 constexpr size_t kLastWordsBytes = 2000;
 
+Runtime provideRuntime(const Options& options) {
+  std::string folder;
+  std::string dependencies;
+  if (options.target.empty()) {
+    folder = chooseLibTorch(options.libtorch);
+  } else {
+    const std::string prefix = provision({"fetch", options.target});
+    folder = findLibTorch(prefix);
+    // The system's C++ library may be too old for it.
+    dependencies = ":" + prefix + "/lib";
+  }
+  const Part part = partFor(folder);
+  return {folder, folderOf(part.drop_in) + ":" + folder + dependencies, part};
+}
+
 std::map<std::string, std::string> workerEnvironment(
     const Options& options,
     Mode mode) {
-  const std::string libtorch = findLibTorch(options.libtorch);
-  requireBuiltFor(libtorch);
   std::map<std::string, std::string> environment;
   const std::string inherited = environmentVariable("LD_LIBRARY_PATH");
-  environment["LD_LIBRARY_PATH"] = folderOf(findDropIn()) + ":" + libtorch +
+  environment["LD_LIBRARY_PATH"] = runtimeOf(options).library_path +
       (inherited.empty() ? "" : ":" + inherited);
   if (mode == Mode::Stock) {
     environment["LIBTORCH_COMPAT"] = "off";
@@ -58,6 +72,11 @@ Reply crashReply(const ProcessResult& result, const std::string& last_words) {
 
 } // namespace
 
+const Runtime& runtimeOf(const Options& options) {
+  static const Runtime runtime = provideRuntime(options);
+  return runtime;
+}
+
 Reply askWorker(
     const Options& options,
     const Request& request,
@@ -67,7 +86,7 @@ Reply askWorker(
   const bool logging = environmentVariable("LIBTORCH_COMPAT") == "log";
   std::string last_words;
   Process worker;
-  worker.arguments = {findWorker()};
+  worker.arguments = {runtimeOf(options).part.worker};
   worker.environment = workerEnvironment(options, mode);
   worker.request = encode(request);
   worker.while_waiting = [&] { progress.update(); };
@@ -91,7 +110,7 @@ Reply askWorker(
   // That says nothing about the model.
   if (result.exit_code == 127) {
     throw Failure(
-        "cannot start " + runtimeName() + ". " + trim(last_words) +
+        "cannot start " + runtimeName(options) + ". " + trim(last_words) +
         "\nIf a library is not found, add its folder to LD_LIBRARY_PATH.");
   }
   Reply reply;
@@ -100,7 +119,7 @@ Reply askWorker(
   }
   if (!shown && reply.drop_in_active != (mode == Mode::DropIn)) {
     throw Failure(
-        "the drop-in cannot be switched on and off in this " + runtimeName() +
+        "the drop-in cannot be switched on and off in this " + runtimeName(options) +
         ". " + trim(last_words));
   }
   if (reply.exit_code == kBadUsage) {
@@ -168,6 +187,7 @@ std::string commandLine(const char* command, const Options& options) {
       words.insert(words.end(), {option, shellWord(value)});
     }
   };
+  add("--target", options.target);
   add("--libtorch", options.libtorch);
   add("--exporter", options.exporter);
   for (const std::string& library : options.libraries) {
@@ -176,8 +196,8 @@ std::string commandLine(const char* command, const Options& options) {
   return join(words, " ");
 }
 
-std::string runtimeName() {
-  return std::string("LibTorch ") + compat::kLibTorchVersion;
+std::string runtimeName(const Options& options) {
+  return "LibTorch " + runtimeOf(options).part.version;
 }
 
 } // namespace torch_compat

@@ -4,12 +4,22 @@
 
 #include <tools/torch-compat/commands/commands.h>
 #include <tools/torch-compat/data/protocol.h>
+#include <tools/torch-compat/installation/part.h>
 #include <tools/torch-compat/system/progress.h>
 #include <torch/csrc/jit/compat/format/file_kind.h>
 
 #include <string>
 
 namespace torch_compat {
+
+struct Runtime {
+  std::string folder; // Of LibTorch's libraries.
+  std::string library_path; // Where the worker is to look for libraries.
+  Part part;
+};
+
+// The first call fetches and builds what is missing, which may take minutes.
+const Runtime& runtimeOf(const Options& options);
 
 enum class Mode {
   DropIn,
@@ -39,6 +49,6 @@ ExitCode exitCodeFor(const compat::Identity& not_loadable);
 std::string commandLine(const char* command, const Options& options);
 
 // "LibTorch 1.7.1"
-std::string runtimeName();
+std::string runtimeName(const Options& options);
 
 } // namespace torch_compat

@@ -1,6 +1,8 @@
 #include <tools/torch-compat/commands/commands.h>
+#include <tools/torch-compat/installation/default_libtorch.h>
 #include <tools/torch-compat/installation/elf_file.h>
 #include <tools/torch-compat/installation/libtorch_folder.h>
+#include <tools/torch-compat/installation/part.h>
 #include <tools/torch-compat/installation/program.h>
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/process.h>
@@ -22,18 +24,23 @@ bool isSwitchedOff() {
 }
 
 std::string installAdvice(const std::string& folder) {
-  return isBuiltFor(folder)
-      ? "Install the drop-in there:\n  torch-compat install " +
-          shellWord(folder)
-      : "This command's drop-in was built for a different LibTorch. " +
-          rebuildAdvice(folder);
+  return "Install the drop-in there:\n  torch-compat install " + shellWord(folder);
+}
+
+// Empty if none can be built, which is no reason to withhold the answer.
+std::string dropInFor(const std::string& folder) {
+  try {
+    return partFor(folder).drop_in;
+  } catch (const Failure&) {
+    return "";
+  }
 }
 
 std::string misfit(const std::string& drop_in, const std::string& cpu_library) {
   return drop_in + " was built for LibTorch " + dropInVersion(drop_in) +
       ", and " + cpu_library +
       " is a different build, or was upgraded since. " +
-      rebuildAdvice(folderOf(cpu_library));
+      installAdvice(folderOf(cpu_library));
 }
 
 bool reportFolder(const std::string& folder) {
@@ -70,7 +77,8 @@ bool reportFolder(const std::string& folder) {
             << (exists(backup) ? "The original is kept as " + nameOf(backup)
                                : "There is no original beside it")
             << ".\n";
-  if (isBuiltFor(folder) && readFile(library) != readFile(findDropIn())) {
+  const std::string ours = dropInFor(folder);
+  if (!ours.empty() && readFile(library) != readFile(ours)) {
     std::cout << "It is another build than this command's. To update it:\n"
               << "  torch-compat install " << shellWord(folder) << "\n";
   }
@@ -98,9 +106,11 @@ std::string relinkAdvice(
       " (--as-needed), so replacing that file has no effect. Do one of these:\n"
       "  link it again with -Wl,--no-as-needed -ltorch\n"
       "  patchelf --add-needed " +
-      ElfFile(library).soname() + " " + shellWord(program) +
-      "\n  as a last resort, start it with LD_PRELOAD=" +
-      shellWord(installed ? library : findDropIn());
+      ElfFile(library).soname() + " " + shellWord(program);
+  const std::string drop_in = installed ? library : dropInFor(folder);
+  if (!drop_in.empty()) {
+    advice += "\n  as a last resort, start it with LD_PRELOAD=" + shellWord(drop_in);
+  }
   return installed
       ? advice
       : advice + "\nThe first two need one more step. " + installAdvice(folder);
@@ -144,7 +154,7 @@ bool reportProgram(const std::string& program) {
 ExitCode statusCommand(const Options& options) {
   const std::string program = findProgram(options.libtorch);
   const bool in_effect = program.empty()
-      ? reportFolder(findLibTorch(options.libtorch))
+      ? reportFolder(chooseLibTorch(options.libtorch))
       : reportProgram(program);
   return in_effect || !options.exit_code ? kSuccess : kFailed;
 }

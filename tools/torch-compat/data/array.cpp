@@ -3,6 +3,7 @@
 #include <tools/torch-compat/system/text.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
 #include <map>
@@ -87,18 +88,31 @@ const std::vector<Dtype>& allDtypes() {
   return dtypes;
 }
 
+std::string dtypeNameOf(const std::string& spelling) {
+  static const std::map<std::string, std::string> other_names = {
+      {"byte", "uint8"}, {"short", "int16"}, {"int", "int32"}, {"long", "int64"},
+      {"half", "float16"}, {"fp16", "float16"}, {"f16", "float16"},
+      {"bfloat16", "bfloat16"}, {"bf16", "bfloat16"},
+      {"float", "float32"}, {"fp32", "float32"}, {"f32", "float32"},
+      {"double", "float64"}, {"fp64", "float64"}, {"f64", "float64"},
+      {"cfloat", "complex64"}, {"cdouble", "complex128"}};
+  std::string name = trim(spelling);
+  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) {
+    return static_cast<char>(std::tolower(c));
+  });
+  for (const char* prefix : {"torch.", "numpy.", "np."}) {
+    name.erase(0, startsWith(name, prefix) ? std::strlen(prefix) : 0);
+  }
+  const auto other = other_names.find(name);
+  if (other != other_names.end()) {
+    return other->second;
+  }
+  return findDtype(name) != nullptr ? name : "";
+}
+
 const Dtype* findDtype(const std::string& name) {
-  static const std::map<std::string, std::string> short_names = {
-      {"short", "int16"},
-      {"int", "int32"},
-      {"long", "int64"},
-      {"half", "float16"},
-      {"float", "float32"},
-      {"double", "float64"}};
-  const auto known = short_names.find(name);
-  const std::string& wanted = known != short_names.end() ? known->second : name;
   for (const Dtype& dtype : allDtypes()) {
-    if (wanted == dtype.name) {
+    if (name == dtype.name) {
       return &dtype;
     }
   }

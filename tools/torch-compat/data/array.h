@@ -20,7 +20,11 @@ struct Dtype {
 
 const std::vector<Dtype>& allDtypes();
 
-// Also takes PyTorch's short names, such as "long". Null if there is none.
+// "float16" for "Half", "fp16" and "torch.float16", and so on. That includes
+// "bfloat16", which NumPy lacks. Empty for what is no dtype.
+std::string dtypeNameOf(const std::string& spelling);
+
+// By the name in allDtypes(). Null if there is none.
 const Dtype* findDtype(const std::string& name);
 
 // A dense tensor without LibTorch: row-major, in this machine's byte order.

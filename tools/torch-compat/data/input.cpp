@@ -9,6 +9,7 @@
 #include <cctype>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 
 namespace torch_compat {
 namespace {
@@ -25,6 +26,17 @@ bool namesAFile(const std::string& text) {
   return exists(text) && !isFolder(text) && !parseReal(text, number);
 }
 
+bool parseSizes(const std::vector<std::string>& sizes, std::vector<int64_t>& shape) {
+  std::vector<int64_t> parsed(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (!parseInteger(trim(sizes[i]), parsed[i]) || parsed[i] < 0) {
+      return false;
+    }
+  }
+  shape = parsed;
+  return true;
+}
+
 // "1x3x224x224", and "5x" for one dimension.
 bool parseShape(std::string text, std::vector<int64_t>& shape) {
   const std::string times_sign = "\xc3\x97";
@@ -39,13 +51,28 @@ bool parseShape(std::string text, std::vector<int64_t>& shape) {
   if (sizes.size() == 2 && sizes.back().empty()) {
     sizes.pop_back();
   }
-  shape.assign(sizes.size(), 0);
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (!parseInteger(sizes[i], shape[i]) || shape[i] < 0) {
-      return false;
+  return parseSizes(sizes, shape);
+}
+
+// "1,3", "[1, 3]", "(5,)" and "torch.Size([5])".
+bool parsePythonShape(const std::string& text, std::vector<int64_t>& shape) {
+  std::string inner = trim(text);
+  bool bracketed = false;
+  for (const char* opening : {"torch.Size(", "(", "["}) {
+    if (startsWith(inner, opening) && endsWith(inner, *opening == '[' ? "]" : ")")) {
+      const size_t length = std::strlen(opening);
+      inner = trim(inner.substr(length, inner.size() - length - 1));
+      bracketed = *opening != 't';
+      if (bracketed) {
+        break;
+      }
     }
   }
-  return true;
+  std::vector<std::string> sizes = split(inner, ',');
+  if (sizes.size() > 1 && trim(sizes.back()).empty()) {
+    sizes.pop_back();
+  }
+  return !inner.empty() && (bracketed || contains(inner, ",")) && parseSizes(sizes, shape);
 }
 
 Array loadArray(const std::string& path) {
@@ -103,16 +130,16 @@ void parseLeaf(Input& input) {
   std::string value = input.text;
   const size_t colon = value.rfind(':');
   const bool has_suffix = colon != std::string::npos && !namesAFile(value);
-  const std::string suffix = has_suffix ? value.substr(colon + 1) : "";
-  // NumPy lacks it, so only the worker can round to it.
-  const bool is_bfloat16 = suffix == "bfloat16";
-  const Dtype* cast =
-      has_suffix ? findDtype(is_bfloat16 ? "float32" : suffix) : nullptr;
+  input.cast = has_suffix ? dtypeNameOf(value.substr(colon + 1)) : "";
   if (has_suffix) {
     value.resize(colon);
   }
-  if (parseShape(value, input.array.shape)) {
+  double number = 0;
+  if (parseShape(value, input.array.shape) ||
+      (!input.cast.empty() && parsePythonShape(value, input.array.shape))) {
     input.kind = Input::Kind::Shape;
+    // NumPy lacks bfloat16, so only the worker can round to it.
+    const Dtype* cast = findDtype(input.cast);
     input.array.dtype = cast != nullptr ? cast : findDtype("float32");
     int64_t bytes = 0;
     if (!countBytes(input.array.shape, *input.array.dtype, bytes)) {
@@ -121,12 +148,12 @@ void parseLeaf(Input& input) {
   } else if (namesAFile(value) || endsWith(value, ".npy")) {
     input.kind = Input::Kind::File;
     input.array = loadArray(value);
-  } else if (cast != nullptr) {
+  } else if (!input.cast.empty() && (parseReal(value, number) || isTruthValue(value))) {
     input.text = value;
+  } else {
+    input.cast.clear();
   }
-  if (cast != nullptr) {
-    input.cast = is_bfloat16 ? suffix : cast->name;
-  } else if (has_suffix && input.kind != Input::Kind::Word) {
+  if (has_suffix && input.cast.empty() && input.kind != Input::Kind::Word) {
     rejectInput(
         input.text,
         "ends in an unknown element type. Use one such as float32, float16,"
@@ -158,6 +185,12 @@ Input parseNested(const std::string& typed, int depth) {
   } else {
     parseLeaf(input);
   }
+  int64_t bytes = 0;
+  if ((input.kind == Input::Kind::Word || input.kind == Input::Kind::List) &&
+      parsePythonShape(input.text, input.array.shape) &&
+      countBytes(input.array.shape, *findDtype("float32"), bytes)) {
+    input.array.dtype = findDtype("float32");
+  }
   return input;
 }
 
@@ -165,6 +198,10 @@ Input parseNested(const std::string& typed, int depth) {
 
 Input parseInput(const std::string& text) {
   return parseNested(text, 0);
+}
+
+bool isTruthValue(const std::string& text) {
+  return text == "true" || text == "True" || text == "false" || text == "False";
 }
 
 bool parseInteger(const std::string& text, int64_t& value) {

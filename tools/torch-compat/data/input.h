@@ -15,7 +15,9 @@ struct Input {
   Kind kind = Kind::Word;
   std::string name; // Of the argument, or the key in a Dict. May be empty.
   std::string text; // As typed; a String without its quotes.
-  Array array; // A Shape has no bytes.
+  // A Shape has no bytes. Nor has a Word or a List such as `[1, 3]`, which is a
+  // shape only where the argument is a tensor.
+  Array array;
   std::string cast; // The element type after ':', if there is one.
   std::vector<Input> items;
   bool is_tuple = false; // Counts only where the argument may be of any type.
@@ -23,6 +25,8 @@ struct Input {
 
 // Reads the .npy files that `text` names. Throws a Failure.
 Input parseInput(const std::string& text);
+
+bool isTruthValue(const std::string& text);
 
 // Each is false unless all of `text` is such a number.
 bool parseInteger(const std::string& text, int64_t& value);

@@ -7,8 +7,6 @@
 namespace torch_compat {
 namespace {
 
-constexpr double kTolerance = 1e-4;
-
 double relativeDifference(const Array& expected, const Array& actual) {
   double scale = 0;
   double difference = 0;
@@ -31,20 +29,12 @@ Comparison compareOne(const Output& expected, const Output& actual) {
         expected.name + " of type " + expected.type + " became " + actual.name +
         " of type " + actual.type};
   }
-  const Dtype* dtype = expected.array.dtype;
-  if (dtype == nullptr || dtype->isExact() ||
-      expected.array.shape != actual.array.shape) {
-    const bool equal = expected.text == actual.text &&
-        expected.array.bytes == actual.array.bytes;
-    return {equal ? "" : expected.name + " has other values"};
+  if (expected.text != actual.text || expected.array.shape != actual.array.shape) {
+    return {expected.name + " has other values"};
   }
-  const double difference = relativeDifference(expected.array, actual.array);
-  if (difference > kTolerance) {
-    return {
-        expected.name + " differs by " + formatNumber(difference, 3) +
-        " of its largest value"};
-  }
-  return {"", difference};
+  return expected.array.dtype == nullptr
+      ? Comparison()
+      : compareValues(expected.name, expected.array, actual.array, kTolerance);
 }
 
 Comparison compareOneAcrossDtypes(
@@ -86,6 +76,17 @@ Comparison compareAll(
 }
 
 } // namespace
+
+Comparison compareValues(const std::string& name, const Array& expected, const Array& actual, double tolerance) {
+  if (expected.dtype->isExact()) {
+    return {expected.bytes == actual.bytes ? "" : name + " has other values"};
+  }
+  const double difference = relativeDifference(expected, actual);
+  if (difference > tolerance) {
+    return {name + " differs by " + formatNumber(difference, 3) + " of its largest value"};
+  }
+  return {"", difference};
+}
 
 Comparison compareOutputs(
     const std::vector<Output>& expected,

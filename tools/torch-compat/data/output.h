@@ -21,8 +21,14 @@ struct Comparison {
   double largest_difference = 0; // Relative to an output's largest value.
 };
 
+// For floats, as a share of an output's largest value.
+constexpr double kTolerance = 1e-4;
+
+// Of two arrays of one shape. Integers must be of one dtype, and equal.
+Comparison compareValues(const std::string& name, const Array& expected, const Array& actual, double tolerance);
+
 // They agree with the same structure, shapes and types, equal integers, and
-// floats within 1e-4 of the largest value.
+// floats within the tolerance.
 Comparison compareOutputs(
     const std::vector<Output>& expected,
     const std::vector<Output>& actual);

@@ -3,20 +3,15 @@
 #include <tools/torch-compat/installation/elf_file.h>
 #include <tools/torch-compat/system/failure.h>
 #include <tools/torch-compat/system/files.h>
-#include <tools/torch-compat/system/process.h>
 #include <tools/torch-compat/system/text.h>
-#include <torch/csrc/jit/compat/build_config.h>
 
 #include <cctype>
-#include <iterator>
 
 namespace torch_compat {
 namespace {
 
-using torch::jit::compat::kFingerprint;
-using torch::jit::compat::kLibTorchLibDir;
-using torch::jit::compat::kLibTorchSoname;
-using torch::jit::compat::kLibTorchVersion;
+// As many as cmake/FindStockLibTorch.cmake puts into a drop-in.
+constexpr size_t kFingerprintBytes = 1024;
 
 // The prefix keeps ldconfig from taking the backup for the newest libtorch.so,
 // and the suffix keeps it out of *.so.
@@ -34,8 +29,12 @@ std::string loadedName(const std::string& folder, const std::string& stem) {
   return stem + ".so";
 }
 
-// Empty if there is no LibTorch at or below `path`.
-std::string searchBelow(const std::string& path) {
+} // namespace
+
+std::string libTorchBelow(const std::string& path) {
+  if (path.empty()) {
+    return "";
+  }
   for (const char* below :
        {"",
         "lib/",
@@ -65,54 +64,13 @@ std::string searchBelow(const std::string& path) {
   return "";
 }
 
-std::string defaultLibTorch() {
-  std::vector<std::string> places =
-      split(environmentVariable("LD_LIBRARY_PATH"), ':');
-  places.insert(places.begin(), kLibTorchLibDir);
-  std::string first;
-  for (const std::string& place : places) {
-    if (place.empty() || !exists(cpuLibraryFile(place))) {
-      continue;
-    }
-    if (isBuiltFor(place)) {
-      return realPath(place);
-    }
-    first = first.empty() ? realPath(place) : first;
-  }
-  if (first.empty()) {
-    throw Failure(
-        std::string("found no LibTorch at ") + kLibTorchLibDir +
-            ", where it was when this command was built, nor on"
-            " LD_LIBRARY_PATH. Name the folder of your LibTorch " +
-            kLibTorchVersion + " with --libtorch.",
-        kBadUsage);
-  }
-  return first;
-}
-
-std::string ownLibFolder() {
-  return folderOf(folderOf(realPath("/proc/self/exe"))) + "/lib";
-}
-
-[[noreturn]] void failForLackOf(const std::string& path) {
-  throw Failure(
-      path +
-      " is missing or damaged. torch-compat needs the lib folder that came"
-      " with it beside its bin folder: build or unpack it again.");
-}
-
-} // namespace
-
 std::string findLibTorch(const std::string& hint) {
-  if (hint.empty()) {
-    return defaultLibTorch();
-  }
   if (!exists(hint)) {
     throw Failure("there is no file or folder " + hint + ".", kBadUsage);
   }
   const bool is_library =
       !isFolder(hint) && startsWith(nameOf(hint), "libtorch");
-  std::string folder = searchBelow(is_library ? folderOf(hint) : hint);
+  std::string folder = libTorchBelow(is_library ? folderOf(hint) : hint);
   if (folder.empty()) {
     throw Failure(
         "found no LibTorch in " + hint +
@@ -121,26 +79,6 @@ std::string findLibTorch(const std::string& hint) {
         kBadUsage);
   }
   return folder;
-}
-
-std::string findDropIn() {
-  // Installed, and in a build folder.
-  std::string path;
-  for (const char* below : {"/torch-compat/", "/"}) {
-    path = ownLibFolder() + below + kLibTorchSoname;
-    if (!dropInVersion(path).empty()) {
-      return path;
-    }
-  }
-  failForLackOf(path);
-}
-
-std::string findWorker() {
-  std::string path = ownLibFolder() + "/torch-compat/worker";
-  if (!isRegularFile(path)) {
-    failForLackOf(path);
-  }
-  return path;
 }
 
 std::string dropInVersion(const std::string& file) {
@@ -157,32 +95,12 @@ std::string dropInVersion(const std::string& file) {
   return "";
 }
 
+std::string fingerprintOf(const std::string& cpu_library) {
+  return ElfFile(cpu_library).symbolHash(kFingerprintBytes);
+}
+
 bool dropInFits(const std::string& drop_in, const std::string& cpu_library) {
-  const std::string hash =
-      ElfFile(cpu_library).symbolHash(sizeof(kFingerprint));
-  return ElfFile(drop_in).find(hash) != std::string::npos;
-}
-
-bool isBuiltFor(const std::string& folder) {
-  return ElfFile(cpuLibraryFile(folder)).symbolHash(sizeof(kFingerprint)) ==
-      std::string(std::begin(kFingerprint), std::end(kFingerprint));
-}
-
-std::string rebuildAdvice(const std::string& folder) {
-  return "Build libtorch-compat for that LibTorch:\n"
-         "  tools/quickstart --libtorch " +
-      shellWord(nameOf(folder) == "lib" ? folderOf(folder) : folder);
-}
-
-void requireBuiltFor(const std::string& folder) {
-  if (!isBuiltFor(folder)) {
-    throw Failure(
-        "the LibTorch in " + folder + " is not the build of " +
-        kLibTorchVersion +
-        " that this command and its drop-in were built for. It is a different"
-        " version or build, or was upgraded since. " +
-        rebuildAdvice(folder));
-  }
+  return ElfFile(drop_in).find(fingerprintOf(cpu_library)) != std::string::npos;
 }
 
 std::string libraryFile(const std::string& folder) {

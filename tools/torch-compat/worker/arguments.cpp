@@ -4,6 +4,8 @@
 
 #include <ATen/Functions.h>
 
+#include <algorithm>
+
 namespace torch_compat {
 namespace {
 
@@ -26,7 +28,7 @@ IValue parseWord(const std::string& word) {
   if (parseReal(word, real)) {
     return real;
   }
-  if (word == "true" || word == "True" || word == "false" || word == "False") {
+  if (isTruthValue(word)) {
     return word == "true" || word == "True";
   }
   return word == "none" || word == "None" ? IValue() : IValue(word);
@@ -59,7 +61,7 @@ MaybeValue makeTensor(const Input& input, const Placement& placement) {
     tensor = at::empty(input.array.shape, scalarTypeOf(input.array.dtype));
     input.array.bytes.copy(
         static_cast<char*>(tensor.data_ptr()), input.array.bytes.size());
-  } else if (input.kind == Input::Kind::Shape) {
+  } else if (input.array.dtype != nullptr) {
     tensor = randomTensor(input.array);
   } else if (input.kind == Input::Kind::Word) {
     tensor = tensorOfWord(parseWord(input.text), !input.cast.empty());
@@ -166,7 +168,12 @@ MaybeValue makeAlternative(
       return word;
     }
   }
-  for (const TypePtr& alternative : type->containedTypes()) {
+  // `[1, 3]` is a list if it can be, and only otherwise a shape.
+  std::vector<TypePtr> alternatives = type->containedTypes().vec();
+  std::stable_partition(alternatives.begin(), alternatives.end(), [&](const TypePtr& each) {
+    return input.kind != Input::Kind::List || each->kind() != TypeKind::TensorType;
+  });
+  for (const TypePtr& alternative : alternatives) {
     if (MaybeValue value = makeValue(input, alternative, placement)) {
       return value;
     }

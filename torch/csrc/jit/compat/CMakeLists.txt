@@ -1,3 +1,5 @@
+find_package(nlohmann_json 3.9 CONFIG QUIET)
+include(${PROJECT_SOURCE_DIR}/cmake/HidePaths.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/StockDependencies.cmake)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -5,15 +7,6 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra $<$<CONFIG:>:-O2>)
 option(LIBTORCH_COMPAT_UNITY "Parse LibTorch's headers once, not per file" ON)
-
-string(REGEX REPLACE "(..)" "0x\\1," fingerprint "${LIBTORCH_FINGERPRINT}")
-string(REGEX REPLACE "\\..*" "" series "${LIBTORCH_RELEASE}")
-string(REGEX REPLACE ".*\\." "" number "${LIBTORCH_RELEASE}")
-configure_file(build_config.h.in
-  "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/build_config.h")
-add_library(libtorch_compat_config INTERFACE)
-target_include_directories(libtorch_compat_config INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>")
 
 add_library(libtorch_compat_headers INTERFACE)
 target_include_directories(libtorch_compat_headers INTERFACE
@@ -35,7 +28,6 @@ endforeach()
 file(GLOB exported_sources CONFIGURE_DEPENDS exported/*.cpp)
 add_library(libtorch_compat_exported_objects OBJECT ${exported_sources})
 target_link_libraries(libtorch_compat_exported_objects PRIVATE libtorch_compat_headers)
-find_package(nlohmann_json 3.9 CONFIG QUIET)
 if(nlohmann_json_FOUND)
   target_sources(libtorch_compat_exported_objects PRIVATE exported/json/reader.cpp)
   target_link_libraries(libtorch_compat_exported_objects PRIVATE nlohmann_json::nlohmann_json)
@@ -45,6 +37,19 @@ else()
 endif()
 add_library(libtorch_compat_exported STATIC $<TARGET_OBJECTS:libtorch_compat_exported_objects>)
 target_link_libraries(libtorch_compat_exported PUBLIC libtorch_compat_format)
+
+if(LIBTORCH_COMPAT_ONLY STREQUAL "command")
+  return()
+endif()
+
+string(REGEX REPLACE "(..)" "0x\\1," fingerprint "${LIBTORCH_FINGERPRINT}")
+string(REGEX REPLACE "\\..*" "" series "${LIBTORCH_RELEASE}")
+string(REGEX REPLACE ".*\\." "" number "${LIBTORCH_RELEASE}")
+configure_file(build_config.h.in
+  "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/build_config.h")
+add_library(libtorch_compat_config INTERFACE)
+target_include_directories(libtorch_compat_config INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>")
 
 file(GLOB scripts CONFIGURE_DEPENDS backports/*.script)
 set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")

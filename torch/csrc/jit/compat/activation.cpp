@@ -27,9 +27,8 @@ __attribute__((constructor)) void activate() {
   if (!hasFingerprint(kFingerprint, sizeof(kFingerprint))) {
     printLine(
         std::string("switched off: built for LibTorch ") + kLibTorchVersion +
-        " at " + kLibTorchLibDir +
-        ", but another libtorch_cpu.so is loaded. Build it again for that "
-        "one.");
+        ", but another libtorch_cpu.so is loaded. Run `torch-compat install` "
+        "on that one.");
     return;
   }
 

@@ -40,6 +40,10 @@ struct Finding {
 // The subject of the finding for a tensor that the runtime cannot save again.
 constexpr char kSparseTensorSubject[] = "sparse tensor";
 
+// How the detail of a finding starts if the stock runtime takes the code, and
+// goes wrong only in rare cases.
+constexpr char kPrecaution[] = "A precaution: ";
+
 // What is known about an archive once its load has ended, well or badly.
 struct Report {
   uint64_t format_version = 0;

@@ -363,8 +363,7 @@ std::string Archive::translateDebug(const std::string& name) {
         hasStringTable(stored.data(), stored.size())) {
       noteBackported(
           "debug records with a string table",
-          "Translated, so that errors show the Python source and do not "
-          "abort.");
+          kPrecaution + std::string("an error in the model would abort the stock runtime."));
     }
     // Whoever asks for findings wants to hear of damage now.
     return origin_->wantsPlaces()
@@ -377,7 +376,7 @@ std::string Archive::translateDebug(const std::string& name) {
   }
   noteBackported(
       "damaged debug record",
-      "Left out (" + problem + "), so errors here show no Python source.",
+      kPrecaution + ("it is left out (" + problem) + "), so errors here show no Python source.",
       name);
   return emptyDebugRecord();
 }

@@ -160,7 +160,9 @@ class Chooser {
   }
 
   Value* carryOut(const Plan& plan, const Call& call) const {
-    note(origin_, plan.action, call.op, plan.detail, call.loc);
+    // One function may both correct an operator and stand in for it.
+    const bool stands_in = origin_.wantsPlaces() && startsWith(plan.detail, kPrecaution) && !isNative(call);
+    note(origin_, plan.action, call.op, stands_in ? kSupplied : plan.detail, call.loc);
     return plan.emit(call);
   }
 
@@ -233,7 +235,7 @@ class Chooser {
     if (isNative(call)) {
       return Plan{
           Finding::Action::Backported,
-          "Expressed with " + call.op + ".",
+          kSupplied,
           &Call::emitStock};
     }
     return replacement(call);

@@ -293,6 +293,23 @@ Value* emitWithGradient(
       [&] { return partsOf(value.emit(call)); });
 }
 
+std::string purposeOf(const BackportUse& use) {
+  const std::string precaution = kPrecaution;
+  switch (use.kind) {
+    case BackportUse::Kind::Missing:
+      return kSupplied;
+    case BackportUse::Kind::Changed:
+      return "PyTorch " + use.since.str() +
+          " changed its result for some arguments. The drop-in gives the newer one.";
+    case BackportUse::Kind::Widened:
+      return precaution + "this runtime fails or goes wrong on some inputs.";
+    case BackportUse::Kind::Refined:
+      return precaution + "this runtime computes it less well.";
+    default:
+      return precaution + "this runtime's gradient can differ.";
+  }
+}
+
 Call withoutLastArgument(Call call) {
   call.arguments.pop_back();
   return call;
@@ -322,14 +339,13 @@ MaybePlan planBackport(
         passing->binding.resultType());
   }
 
-  const bool changed = use.kind == BackportUse::Kind::Changed;
-  const std::string how = changed
-      ? "Has its meaning from " + use.since.str() + " on, by the backport "
-      : "Replaced by the backport ";
   return Plan{
-      changed ? Action::ChangedMeaning : Action::Backported,
-      how + use.function->name + "." + passing->caveat(),
-      [compiled, passing = *passing](const Call& call) {
+      use.kind == BackportUse::Kind::Changed ? Action::ChangedMeaning : Action::Backported,
+      purposeOf(use) + passing->caveat(),
+      [&use, compiled, passing = *passing](const Call& call) {
+        if (mode() == Mode::Log) {
+          log(call.op + " is given by the backport " + use.function->name);
+        }
         passing.emitChecks(call);
         return emitBackport(
             *compiled, call, fmap(passing.sources, [&](int source) {
@@ -389,8 +405,7 @@ MaybePlan planGradient(
   }
   return Plan{
       value.action,
-      value.detail + " Its gradient is given by the backport " +
-          use.function->name + ".",
+      value.detail == kSupplied ? formula->detail : value.detail,
       [&use, value, formula = *formula, binding = passing->binding](
           const Call& call) {
         Value* differs = use.differs.empty()
@@ -419,7 +434,7 @@ MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks) {
   }
   return Plan{
       Action::Backported,
-      "Called with the arguments that this runtime knows." + best->caveat(),
+      "This runtime lacks some of its arguments. The drop-in leaves them out." + best->caveat(),
       [older, passing = *best](const Call& call) {
         return emitOlderOverload(*older, passing, call);
       }};

@@ -18,6 +18,8 @@ struct Plan {
   std::function<Value*(const Call&)> emit;
 };
 
+constexpr char kSupplied[] = "This runtime lacks it. The drop-in supplies it.";
+
 using MaybePlan = c10::optional<Plan>;
 using Planner = std::function<MaybePlan(const Call&)>;
 

@@ -205,7 +205,7 @@ void guardNode(Node* node, Origin& origin) {
         origin,
         Finding::Action::Backported,
         node->kind().toQualString(),
-        "Shielded from a fault in this runtime's optimiser.",
+        kPrecaution + std::string("this runtime's optimiser can mishandle it."),
         node->sourceRange());
   }
   if (is_misread && runtimeIsIn(kDifferentiatesLoneNodes)) {
