@@ -77,23 +77,43 @@ void addModelOptions(CLI::App& command, Options& options) {
           "A library of operators to load first; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  CLI::Option* target = command
-      .add_option("--target", options.target, "A LibTorch release, such as 1.10; fetched on first use")
-      ->type_name("X.Y")->check(checkRelease)->transform(toRelease);
+  CLI::Option* target =
+      command
+          .add_option(
+              "--target",
+              options.target,
+              "A LibTorch release, such as 1.10; fetched on first use")
+          ->type_name("X.Y")
+          ->check(checkRelease)
+          ->transform(toRelease);
   command
-      .add_option("--libtorch", options.libtorch, "Your own LibTorch (default: the current Python's PyTorch)")
-      ->type_name("DIR")->excludes(target);
+      .add_option(
+          "--libtorch",
+          options.libtorch,
+          "Your own LibTorch (default: the current Python's PyTorch)")
+      ->type_name("DIR")
+      ->excludes(target);
 }
 
 void addCallOptions(CLI::App& command, Options& options, const char* purpose) {
   command.add_option("-i,--input", options.inputs, purpose)->type_name("X");
   command.add_option("--method", options.method, "Instead of forward")
       ->type_name("NAME");
-  CLI::Option* expected = command
-      .add_option("--expect", options.expected, "The exporter's outputs: .npy files in order, or their folder")
-      ->type_name("Y");
-  command.add_option("--tolerance", options.tolerance, "For --expect, as a share of an output's largest value")
-      ->type_name("T")->check(CLI::Range(0.0, 1.0))->needs(expected);
+  CLI::Option* expected =
+      command
+          .add_option(
+              "--expect",
+              options.expected,
+              "The exporter's outputs: .npy files in order, or their folder")
+          ->type_name("Y");
+  command
+      .add_option(
+          "--tolerance",
+          options.tolerance,
+          "For --expect, as a share of an output's largest value")
+      ->type_name("T")
+      ->check(CLI::Range(0.0, 1.0))
+      ->needs(expected);
   command.footer(kInputHelp);
 }
 
@@ -110,7 +130,8 @@ void addFolder(CLI::App& command, Options& options, const char* help) {
 void addCheckOptions(CLI::App& command, Options& options) {
   addModelOptions(command, options);
   command.add_flag("--json", options.json, "Print the result as JSON");
-  command.add_flag("--all", options.all, "Also list precautions, and every place");
+  command.add_flag(
+      "--all", options.all, "Also list precautions, and every place");
   command.footer(
       "Exit status: 0 if it loads, 1 if not, 2 for wrong usage or an"
       " unreadable file.");
@@ -123,7 +144,11 @@ void addConvertOptions(CLI::App& command, Options& options) {
       ->type_name("OUT");
   addCallOptions(command, options, "Also compare the outputs for these inputs");
   addDeviceOption(command, options, "Move the model to cpu, cuda or cuda:N");
-  command.add_option("--dtype", options.dtype, "Convert its weights and casts: float32, float16")
+  command
+      .add_option(
+          "--dtype",
+          options.dtype,
+          "Convert its weights and casts: float32, float16")
       ->type_name("DTYPE")
       ->transform(toNewDtype);
 }
@@ -142,7 +167,10 @@ void addRunOptions(CLI::App& command, Options& options) {
 }
 
 void addInstallOptions(CLI::App& command, Options& options) {
-  addFolder(command, options, "LibTorch's folder (default: the current Python's PyTorch)");
+  addFolder(
+      command,
+      options,
+      "LibTorch's folder (default: the current Python's PyTorch)");
 }
 
 void addStatusOptions(CLI::App& command, Options& options) {
@@ -152,8 +180,10 @@ void addStatusOptions(CLI::App& command, Options& options) {
 }
 
 void addTargetsOptions(CLI::App& command, Options& options) {
-  command.add_option("--remove", options.removals, "Delete these from the cache")
-      ->type_name("X.Y|all")->transform(toRelease);
+  command
+      .add_option("--remove", options.removals, "Delete these from the cache")
+      ->type_name("X.Y|all")
+      ->transform(toRelease);
 }
 
 struct Command {
@@ -185,7 +215,10 @@ constexpr Command kCommands[] = {
      "Say whether a LibTorch or a program has the drop-in",
      addStatusOptions,
      statusCommand},
-    {"targets", "List the releases for --target, and what is cached", addTargetsOptions, targetsCommand}};
+    {"targets",
+     "List the releases for --target, and what is cached",
+     addTargetsOptions,
+     targetsCommand}};
 
 // In the reverse order that CLI11 wants. It would also take "[a,b]" for two
 // inputs, unless a space follows. The shell splits an unquoted `[1, 3]`.
@@ -197,8 +230,10 @@ std::vector<std::string> argumentsToParse(int argc, char** argv) {
     if (startsWith(argument, "--") || argument == "-i" || argument == "-o") {
       in_inputs = startsWith(argument, "--input") || argument == "-i";
     }
-    while (in_inputs && i + 1 < argc && std::isdigit(static_cast<unsigned char>(*argv[i + 1])) != 0 &&
-           endsWith(argument, ",") && argument.find_first_not_of("[0123456789,") == std::string::npos) {
+    while (in_inputs && i + 1 < argc &&
+           std::isdigit(static_cast<unsigned char>(*argv[i + 1])) != 0 &&
+           endsWith(argument, ",") &&
+           argument.find_first_not_of("[0123456789,") == std::string::npos) {
       argument += argv[++i];
     }
     const bool is_list = in_inputs && endsWith(argument, "]");
@@ -209,10 +244,12 @@ std::vector<std::string> argumentsToParse(int argc, char** argv) {
 
 ExitCode dispatch(int argc, char** argv) {
   CLI::App app(
-      "Runs models from newer PyTorch releases on an older LibTorch.", "torch-compat");
+      "Runs models from newer PyTorch releases on an older LibTorch.",
+      "torch-compat");
   app.set_version_flag("--version", [] {
     const std::string own = ownPart().version;
-    return "torch-compat " TORCH_COMPAT_VERSION + (own.empty() ? "" : " for LibTorch " + own);
+    return "torch-compat " TORCH_COMPAT_VERSION +
+        (own.empty() ? "" : " for LibTorch " + own);
   });
   app.require_subcommand(0, 1);
   Options options;

@@ -35,8 +35,11 @@ std::string describeStock(const Diagnosis& diagnosis) {
         ? "loads, but can fail or abort when it runs"
         : "loads";
   }
-  const std::string line = split(stock.error, '\n')[0].substr(0, 200);
-  return "does not load: " + line.substr(0, line.find_last_not_of(':') + 1);
+  constexpr size_t kLongest = 100;
+  const std::string line = split(stock.error, '\n')[0];
+  return "does not load: " +
+      (line.size() > kLongest ? line.substr(0, kLongest) + "..."
+                              : line.substr(0, line.find_last_not_of(':') + 1));
 }
 
 std::string describeRaises(const Diagnosis& diagnosis) {
@@ -50,7 +53,9 @@ std::string describeRaises(const Diagnosis& diagnosis) {
           join({subjects.begin(), subjects.end()}, ", ");
 }
 
-std::string describeVerdict(const Options& options, const Diagnosis& diagnosis) {
+std::string describeVerdict(
+    const Options& options,
+    const Diagnosis& diagnosis) {
   if (!diagnosis.file.loadable) {
     return "does not load on any LibTorch, with or without the drop-in";
   }
@@ -96,7 +101,8 @@ void printObstacles(const std::vector<Obstacle>& all, bool in_full) {
     }
   };
   print("Needs action", [](const Obstacle& each) {
-    return each.action != Action::Backported && each.action != Action::ChangedMeaning;
+    return each.action != Action::Backported &&
+        each.action != Action::ChangedMeaning;
   });
   print("Stops the stock runtime", [](const Obstacle& each) {
     return each.action == Action::Backported && !each.isPrecaution();
@@ -105,7 +111,9 @@ void printObstacles(const std::vector<Obstacle>& all, bool in_full) {
     return each.action == Action::ChangedMeaning;
   });
   if (in_full) {
-    print("Precautions", [](const Obstacle& each) { return each.isPrecaution(); });
+    print("Precautions", [](const Obstacle& each) {
+      return each.isPrecaution();
+    });
   }
 }
 
@@ -151,7 +159,8 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
   }
   printObstacles(diagnosis.obstacles, options.all);
   if (!diagnosis.drop_in.error.empty()) {
-    std::cout << "\nLoading stopped at:\n" << indent(diagnosis.drop_in.error) << "\n";
+    std::cout << "\nLoading stopped at:\n"
+              << indent(diagnosis.drop_in.error) << "\n";
   }
   std::cout << "\n";
   printFacts(options, diagnosis);
@@ -203,7 +212,8 @@ Json runtimeJson(const Options& options, const Diagnosis& diagnosis) {
   if (diagnosis.file.loadable) {
     return runtimeOf(options).part.version;
   }
-  return textOrNull(options.target.empty() ? ownPart().version : options.target);
+  return textOrNull(
+      options.target.empty() ? ownPart().version : options.target);
 }
 
 // Scripts read this: add fields, but change none.

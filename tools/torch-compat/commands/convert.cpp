@@ -7,17 +7,22 @@
 
 #include <algorithm>
 #include <iostream>
+#include <iterator>
 #include <set>
 
 namespace torch_compat {
 namespace {
 
-std::string destinationOf(const Options& options, const Expectation& expectation) {
+std::string destinationOf(
+    const Options& options,
+    const Expectation& expectation) {
   const std::string& path = options.output;
   std::vector<std::string> inputs = expectation.files();
   inputs.push_back(options.model);
   inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
-  const auto is_output = [&](const std::string& input) { return isSameFile(path, input); };
+  const auto is_output = [&](const std::string& input) {
+    return isSameFile(path, input);
+  };
   if (std::any_of(inputs.begin(), inputs.end(), is_output)) {
     throw Failure(
         path +
@@ -110,8 +115,8 @@ Reply tryOnStock(
       options, request, Mode::Stock, Progress("Trying the stock runtime"));
   if (!reply.error.empty()) {
     failToConvert(
-        "the converted model fails on the stock " + runtimeName(options) + ":\n" +
-        indent(reply.error));
+        "the converted model fails on the stock " + runtimeName(options) +
+        ":\n" + indent(reply.error));
   }
   return reply;
 }
@@ -132,6 +137,19 @@ void printCaveats(const Options& options, const Reply& saved) {
       Action::AmbiguousMeaning,
       "the meaning that these get may not be the exporter's."
       " Convert again with --exporter VERSION to settle it.");
+  std::vector<Obstacle> fleeting;
+  std::copy_if(
+      obstacles.begin(),
+      obstacles.end(),
+      std::back_inserter(fleeting),
+      [](const Obstacle& each) {
+        return startsWith(each.detail, compat::kChangesLater);
+      });
+  if (!fleeting.empty()) {
+    std::cerr << "Warning: the model is older than these changes of PyTorch. "
+                 "On a release that has them, its results can differ.\n"
+              << describeObstacles(fleeting, /*in_full=*/false);
+  }
   compat::Release stated = {};
   if (compat::parseRelease(options.exporter, stated) &&
       !(stated == saved.report.oldest_exporter)) {
@@ -157,8 +175,8 @@ ExitCode convertCommand(const Options& options) {
   // A model may be moved to a GPU on a machine that has none.
   const bool on_samples = options.inputs.empty() && !reference.inputs.empty() &&
       !startsWith(options.device, "cuda");
-  const bool comparing =
-      on_samples || !options.inputs.empty() || !options.method.empty() || !options.expected.empty();
+  const bool comparing = on_samples || !options.inputs.empty() ||
+      !options.method.empty() || !options.expected.empty();
   if (!comparing) {
     reference = makeRequest(options, Request::Task::Load);
   }
@@ -209,7 +227,8 @@ ExitCode convertCommand(const Options& options) {
   // The exporter had the model in its old dtype.
   const Comparison with_exporter = options.expected.empty()
       ? Comparison()
-      : expectation.compareWith((options.dtype.empty() ? stock : expected).outputs);
+      : expectation.compareWith(
+            (options.dtype.empty() ? stock : expected).outputs);
   if (!with_exporter.mismatch.empty()) {
     throw Failure(
         "the outputs are not the expected ones: " + with_exporter.mismatch +
@@ -232,7 +251,8 @@ ExitCode convertCommand(const Options& options) {
   const std::string difference = formatNumber(comparison.largest_difference, 2);
   std::cout << "The stock " << runtimeName(options) << " loads it";
   if (!comparing) {
-    std::cout << ". No outputs were compared: add --input for that, and --expect with the exporter's own.\n";
+    std::cout << ". No outputs were compared: add --input for that, and "
+                 "--expect with the exporter's own.\n";
   } else if (options.dtype.empty()) {
     std::cout << ", and the outputs "
               << (on_samples ? "for the sample inputs " : "")
@@ -242,11 +262,13 @@ ExitCode convertCommand(const Options& options) {
               << " of its largest value.\n";
   }
   if (!options.expected.empty()) {
-    std::cout << (options.dtype.empty() ? "They also" : "In the old dtype, the outputs")
+    std::cout << (options.dtype.empty() ? "They also"
+                                        : "In the old dtype, the outputs")
               << " match the exporter's (largest difference "
               << formatNumber(with_exporter.largest_difference, 2) << ").\n";
   } else if (comparing) {
-    std::cout << "That compares it with the original under the drop-in, not with the exporter. For that, add --expect.\n";
+    std::cout << "That compares it with the original under the drop-in, not "
+                 "with the exporter. For that, add --expect.\n";
   }
   printCaveats(options, saved);
   return kSuccess;

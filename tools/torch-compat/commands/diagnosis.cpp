@@ -10,13 +10,15 @@ namespace {
 using Verdict = Diagnosis::Verdict;
 
 std::string dropInStep(const Options& options, const std::string& why) {
-  const std::string convert =
-      "write an archive for the stock runtime:\n  " + commandLine("convert", options) + " -o converted.pt";
+  const std::string convert = "write an archive for the stock runtime:\n  " +
+      commandLine("convert", options) + " -o converted.pt";
   if (!options.target.empty()) {
     return why + ", " + convert +
-        "\nOr install the drop-in in your own LibTorch:\n  torch-compat install DIR";
+        "\nOr install the drop-in in your own LibTorch:\n  torch-compat "
+        "install DIR";
   }
-  const std::string step = dropInVersion(libraryFile(runtimeOf(options).folder)).empty()
+  const std::string step =
+      dropInVersion(libraryFile(runtimeOf(options).folder)).empty()
       ? "install the drop-in:\n  torch-compat install " +
           (options.libtorch.empty() ? "" : shellWord(options.libtorch))
       : "use the drop-in, which is installed. To see that a program loads it:\n"
@@ -46,11 +48,16 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
     steps.push_back(
         "Get the library with the model's own operators or classes, built "
         "for " +
-        runtimeName(options) + ". Load it before the model in your program, and here" +
-        " with\n  " + commandLine("check", options) + " --load-library FILE");
+        runtimeName(options) +
+        ". Load it before the model in your program, and here" + " with\n  " +
+        commandLine("check", options) + " --load-library FILE");
   }
   if (diagnosis.verdict == Verdict::NotAtAll) {
-    if (diagnosis.has(Action::Refused) || steps.empty()) {
+    if (contains(diagnosis.drop_in.error, compat::kOptimizedSubject)) {
+      steps.emplace_back(
+          "Save the model before torch.jit.optimize_for_inference. Call that,"
+          " if at all, in the program that loads it.");
+    } else if (diagnosis.has(Action::Refused) || steps.empty()) {
       steps.push_back(
           "If the file may be damaged, fetch it again. Otherwise export the"
           " model without what is named above, or with the PyTorch that "
@@ -79,7 +86,8 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
   if (!diagnosis.obstacles.empty()) {
     steps.push_back(dropInStep(
         options,
-        "The stock runtime has faults that unusual inputs or gradients can bring out\n(check --all lists them). To be safe"));
+        "The stock runtime has faults that unusual inputs or gradients can "
+        "bring out\n(check --all lists them). To be safe"));
   }
 }
 

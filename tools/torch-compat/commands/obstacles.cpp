@@ -98,7 +98,9 @@ std::string describeObstacles(
     text += "  " + obstacle.subject;
     if (!in_full && !places.empty()) {
       text += ", at " + describeBriefly(places[0]) +
-          (places.size() > 1 ? " and " + counted(places.size() - 1, "more place") : "");
+          (places.size() > 1
+               ? " and " + counted(places.size() - 1, "more place")
+               : "");
     }
     text += "\n";
     if (!obstacle.detail.empty()) {

@@ -34,7 +34,10 @@ std::vector<Obstacle> withAction(
 
 const char* actionId(Action action); // "raises_if_reached", for --json
 
-// A few indented lines for each. Unless `in_full`, only the first place, in short.
-std::string describeObstacles(const std::vector<Obstacle>& obstacles, bool in_full);
+// A few indented lines for each. Unless `in_full`, only the first place, in
+// short.
+std::string describeObstacles(
+    const std::vector<Obstacle>& obstacles,
+    bool in_full);
 
 } // namespace torch_compat

@@ -43,7 +43,10 @@ void writeOutput(
   file.commit();
 }
 
-void reportOutputs(const Options& options, const Expectation& expectation, const std::vector<Output>& outputs) {
+void reportOutputs(
+    const Options& options,
+    const Expectation& expectation,
+    const std::vector<Output>& outputs) {
   std::vector<std::string> inputs = expectation.files();
   inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
   if (!options.output.empty()) {
@@ -105,7 +108,9 @@ ExitCode runCommand(const Options& options) {
   if (!options.expected.empty()) {
     const Comparison comparison = expectation.compareWith(reply.outputs);
     if (!comparison.mismatch.empty()) {
-      throw Failure("the outputs are not the expected ones: " + comparison.mismatch + ".");
+      throw Failure(
+          "the outputs are not the expected ones: " + comparison.mismatch +
+          ".");
     }
     std::cout << "The outputs match the expected ones (largest difference "
               << formatNumber(comparison.largest_difference, 2) << ").\n";

@@ -119,8 +119,8 @@ Reply askWorker(
   }
   if (!shown && reply.drop_in_active != (mode == Mode::DropIn)) {
     throw Failure(
-        "the drop-in cannot be switched on and off in this " + runtimeName(options) +
-        ". " + trim(last_words));
+        "the drop-in cannot be switched on and off in this " +
+        runtimeName(options) + ". " + trim(last_words));
   }
   if (reply.exit_code == kBadUsage) {
     throw Failure(reply.error, kBadUsage);

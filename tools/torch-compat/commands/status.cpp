@@ -24,7 +24,8 @@ bool isSwitchedOff() {
 }
 
 std::string installAdvice(const std::string& folder) {
-  return "Install the drop-in there:\n  torch-compat install " + shellWord(folder);
+  return "Install the drop-in there:\n  torch-compat install " +
+      shellWord(folder);
 }
 
 // Empty if none can be built, which is no reason to withhold the answer.
@@ -109,7 +110,8 @@ std::string relinkAdvice(
       ElfFile(library).soname() + " " + shellWord(program);
   const std::string drop_in = installed ? library : dropInFor(folder);
   if (!drop_in.empty()) {
-    advice += "\n  as a last resort, start it with LD_PRELOAD=" + shellWord(drop_in);
+    advice +=
+        "\n  as a last resort, start it with LD_PRELOAD=" + shellWord(drop_in);
   }
   return installed
       ? advice

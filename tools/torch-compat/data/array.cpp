@@ -90,12 +90,23 @@ const std::vector<Dtype>& allDtypes() {
 
 std::string dtypeNameOf(const std::string& spelling) {
   static const std::map<std::string, std::string> other_names = {
-      {"byte", "uint8"}, {"short", "int16"}, {"int", "int32"}, {"long", "int64"},
-      {"half", "float16"}, {"fp16", "float16"}, {"f16", "float16"},
-      {"bfloat16", "bfloat16"}, {"bf16", "bfloat16"},
-      {"float", "float32"}, {"fp32", "float32"}, {"f32", "float32"},
-      {"double", "float64"}, {"fp64", "float64"}, {"f64", "float64"},
-      {"cfloat", "complex64"}, {"cdouble", "complex128"}};
+      {"byte", "uint8"},
+      {"short", "int16"},
+      {"int", "int32"},
+      {"long", "int64"},
+      {"half", "float16"},
+      {"fp16", "float16"},
+      {"f16", "float16"},
+      {"bfloat16", "bfloat16"},
+      {"bf16", "bfloat16"},
+      {"float", "float32"},
+      {"fp32", "float32"},
+      {"f32", "float32"},
+      {"double", "float64"},
+      {"fp64", "float64"},
+      {"f64", "float64"},
+      {"cfloat", "complex64"},
+      {"cdouble", "complex128"}};
   std::string name = trim(spelling);
   std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) {
     return static_cast<char>(std::tolower(c));

@@ -26,7 +26,9 @@ bool namesAFile(const std::string& text) {
   return exists(text) && !isFolder(text) && !parseReal(text, number);
 }
 
-bool parseSizes(const std::vector<std::string>& sizes, std::vector<int64_t>& shape) {
+bool parseSizes(
+    const std::vector<std::string>& sizes,
+    std::vector<int64_t>& shape) {
   std::vector<int64_t> parsed(sizes.size());
   for (size_t i = 0; i < sizes.size(); ++i) {
     if (!parseInteger(trim(sizes[i]), parsed[i]) || parsed[i] < 0) {
@@ -59,7 +61,8 @@ bool parsePythonShape(const std::string& text, std::vector<int64_t>& shape) {
   std::string inner = trim(text);
   bool bracketed = false;
   for (const char* opening : {"torch.Size(", "(", "["}) {
-    if (startsWith(inner, opening) && endsWith(inner, *opening == '[' ? "]" : ")")) {
+    if (startsWith(inner, opening) &&
+        endsWith(inner, *opening == '[' ? "]" : ")")) {
       const size_t length = std::strlen(opening);
       inner = trim(inner.substr(length, inner.size() - length - 1));
       bracketed = *opening != 't';
@@ -72,7 +75,8 @@ bool parsePythonShape(const std::string& text, std::vector<int64_t>& shape) {
   if (sizes.size() > 1 && trim(sizes.back()).empty()) {
     sizes.pop_back();
   }
-  return !inner.empty() && (bracketed || contains(inner, ",")) && parseSizes(sizes, shape);
+  return !inner.empty() && (bracketed || contains(inner, ",")) &&
+      parseSizes(sizes, shape);
 }
 
 Array loadArray(const std::string& path) {
@@ -148,7 +152,9 @@ void parseLeaf(Input& input) {
   } else if (namesAFile(value) || endsWith(value, ".npy")) {
     input.kind = Input::Kind::File;
     input.array = loadArray(value);
-  } else if (!input.cast.empty() && (parseReal(value, number) || isTruthValue(value))) {
+  } else if (
+      !input.cast.empty() &&
+      (parseReal(value, number) || isTruthValue(value))) {
     input.text = value;
   } else {
     input.cast.clear();

@@ -29,7 +29,8 @@ Comparison compareOne(const Output& expected, const Output& actual) {
         expected.name + " of type " + expected.type + " became " + actual.name +
         " of type " + actual.type};
   }
-  if (expected.text != actual.text || expected.array.shape != actual.array.shape) {
+  if (expected.text != actual.text ||
+      expected.array.shape != actual.array.shape) {
     return {expected.name + " has other values"};
   }
   return expected.array.dtype == nullptr
@@ -77,13 +78,19 @@ Comparison compareAll(
 
 } // namespace
 
-Comparison compareValues(const std::string& name, const Array& expected, const Array& actual, double tolerance) {
+Comparison compareValues(
+    const std::string& name,
+    const Array& expected,
+    const Array& actual,
+    double tolerance) {
   if (expected.dtype->isExact()) {
     return {expected.bytes == actual.bytes ? "" : name + " has other values"};
   }
   const double difference = relativeDifference(expected, actual);
   if (difference > tolerance) {
-    return {name + " differs by " + formatNumber(difference, 3) + " of its largest value"};
+    return {
+        name + " differs by " + formatNumber(difference, 3) +
+        " of its largest value"};
   }
   return {"", difference};
 }

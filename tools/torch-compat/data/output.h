@@ -25,7 +25,11 @@ struct Comparison {
 constexpr double kTolerance = 1e-4;
 
 // Of two arrays of one shape. Integers must be of one dtype, and equal.
-Comparison compareValues(const std::string& name, const Array& expected, const Array& actual, double tolerance);
+Comparison compareValues(
+    const std::string& name,
+    const Array& expected,
+    const Array& actual,
+    double tolerance);
 
 // They agree with the same structure, shapes and types, equal integers, and
 // floats within the tolerance.

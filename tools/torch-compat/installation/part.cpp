@@ -42,8 +42,7 @@ std::string keyOf(const std::string& folder) {
 
 // What CMake is to be given for the LibTorch whose libraries are in `folder`.
 std::string rootWithHeaders(const std::string& folder) {
-  for (const char* root :
-       {"..", "python3*/*-packages/torch", "../.."}) {
+  for (const char* root : {"..", "python3*/*-packages/torch", "../.."}) {
     const std::string header = "/include/torch/script.h";
     for (const std::string& found : matching(folder, root + header)) {
       return realPath(found.substr(0, found.size() - header.size()));

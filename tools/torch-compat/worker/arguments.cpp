@@ -170,9 +170,11 @@ MaybeValue makeAlternative(
   }
   // `[1, 3]` is a list if it can be, and only otherwise a shape.
   std::vector<TypePtr> alternatives = type->containedTypes().vec();
-  std::stable_partition(alternatives.begin(), alternatives.end(), [&](const TypePtr& each) {
-    return input.kind != Input::Kind::List || each->kind() != TypeKind::TensorType;
-  });
+  std::stable_partition(
+      alternatives.begin(), alternatives.end(), [&](const TypePtr& each) {
+        return input.kind != Input::Kind::List ||
+            each->kind() != TypeKind::TensorType;
+      });
   for (const TypePtr& alternative : alternatives) {
     if (MaybeValue value = makeValue(input, alternative, placement)) {
       return value;

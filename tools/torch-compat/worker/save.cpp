@@ -1,5 +1,6 @@
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/text.h>
+#include <tools/torch-compat/worker/later_releases.h>
 #include <tools/torch-compat/worker/model.h>
 #include <tools/torch-compat/worker/saved_code.h>
 #include <torch/csrc/jit/compat/archive/exporter_bounds.h>
@@ -72,8 +73,11 @@ void writeRecord(
     const std::string pickle =
         tags_of_save->restore(name, static_cast<const char*>(data), size);
     stock_write_record(writer, name, pickle.data(), pickle.size(), compress);
+  } else if (name == kStandInRecord + std::string(".debug_pkl")) {
+    return; // Its places are those of another text.
   } else if (startsWith(name, "code/") && endsWith(name, ".py")) {
     std::string code(static_cast<const char*>(data), size);
+    code = name == kStandInRecord ? withAllBranches(code) : code;
     mendSavedCode(code);
     stock_write_record(writer, name, code.data(), code.size(), compress);
   } else {
@@ -114,6 +118,7 @@ void saveModel(Model& model, const Request& request, Reply& reply) {
           "cannot save. Use the drop-in with the original, or rename it.");
     }
   }
+  callStandIns(model.module);
   prepareForPrinter(model.module);
   interceptRecords(model.tags);
   ForgivingFile file(request.destination);

@@ -40,9 +40,16 @@ struct Finding {
 // The subject of the finding for a tensor that the runtime cannot save again.
 constexpr char kSparseTensorSubject[] = "sparse tensor";
 
+// Likewise for a model whose weights PyTorch has left out of the archive.
+constexpr char kOptimizedSubject[] = "saved after optimize_for_inference";
+
 // How the detail of a finding starts if the stock runtime takes the code, and
 // goes wrong only in rare cases.
 constexpr char kPrecaution[] = "A precaution: ";
+
+// With Inspection::for_later_releases, how it starts for an operator whose
+// meaning in the archive is one that a later release gave up.
+constexpr char kChangesLater[] = "Its result for some arguments changes in ";
 
 // What is known about an archive once its load has ended, well or badly.
 struct Report {
@@ -68,6 +75,10 @@ class LIBTORCH_COMPAT_API Inspection {
   // Compile on past a refusal where possible, in order to find them all. The
   // module that results must not be run or saved.
   bool keep_going = false;
+
+  // The module is to be saved. So also keep it from the faults that came with
+  // releases after this runtime.
+  bool for_later_releases = false;
 
   // Called for each record read, with the memory that the runtime will use.
   std::function<void(const std::string& name, const void* data, size_t size)>

@@ -35,6 +35,16 @@ constexpr bool runtimeIsIn(ReleaseRange range) {
   return range.contains(kRuntime);
 }
 
+inline bool isForLaterReleases() {
+  const Inspection* inspection = Inspection::current();
+  return inspection != nullptr && inspection->for_later_releases;
+}
+
+// Whether the code that is being compiled may meet a release of that range.
+inline bool mayRunIn(ReleaseRange range) {
+  return runtimeIsIn(range) || (kRuntime < range.first && isForLaterReleases());
+}
+
 constexpr uint64_t kNewestKnownFormat = 10;
 constexpr uint64_t kRuntimeFormat =
     caffe2::serialize::kMaxSupportedFileFormatVersion;

@@ -272,8 +272,15 @@ const Declarations& Archive::declarations() {
 
 std::string Archive::translateCode(const std::string& name) {
   const Declarations& declared = declarations();
-  Rewritten result =
-      rewriteSource(readCode(storedName(name)), kRuntime, declared);
+  const std::string code = readCode(storedName(name));
+  if (contains(code, "ops.prim.ConstantMKLDNNTensor()\n")) {
+    refuse(
+        kOptimizedSubject,
+        std::string("The model was ") + kOptimizedSubject +
+            ", which leaves weights out of the file, so that no PyTorch can "
+            "load it. Save it before that step.");
+  }
+  Rewritten result = rewriteSource(code, kRuntime, declared);
   for (const SourceChange& change : result.changes) {
     noteBackported(
         change.subject,
@@ -363,7 +370,9 @@ std::string Archive::translateDebug(const std::string& name) {
         hasStringTable(stored.data(), stored.size())) {
       noteBackported(
           "debug records with a string table",
-          kPrecaution + std::string("an error in the model would abort the stock runtime."));
+          kPrecaution +
+              std::string(
+                  "an error in the model would abort the stock runtime."));
     }
     // Whoever asks for findings wants to hear of damage now.
     return origin_->wantsPlaces()
@@ -376,7 +385,8 @@ std::string Archive::translateDebug(const std::string& name) {
   }
   noteBackported(
       "damaged debug record",
-      kPrecaution + ("it is left out (" + problem) + "), so errors here show no Python source.",
+      kPrecaution + ("it is left out (" + problem) +
+          "), so errors here show no Python source.",
       name);
   return emptyDebugRecord();
 }

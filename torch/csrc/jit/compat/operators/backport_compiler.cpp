@@ -264,7 +264,8 @@ const CompiledBackport* compileBackport(
   static auto& cache =
       *new std::unordered_map<std::string, std::unique_ptr<CompiledBackport>>;
 
-  std::string key = function.name + ";" + op + ";";
+  std::string key =
+      function.name + ";" + op + (isForLaterReleases() ? ";lasting;" : ";");
   for (const TypePtr& type : types) {
     appendKey(key, type);
   }

@@ -46,6 +46,14 @@ bool correctsThisRuntime(const BackportUse& use) {
       use.broken_from <= kRuntime;
 }
 
+// An operator that this runtime lacks is not in what it saves either.
+bool correctsWhereItMayRun(const BackportUse& use, const Call& call) {
+  return correctsThisRuntime(use) ||
+      (use.kind != BackportUse::Kind::Missing &&
+       mayRunIn({use.broken_from, use.since}) &&
+       !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty());
+}
+
 class Chooser {
  public:
   // `caller` is the backport whose OP is being called, if one is.
@@ -62,7 +70,7 @@ class Chooser {
       return nextWidening(call);
     }
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
-      if (use.givesOnlyGradient() && applies(use)) {
+      if (use.givesOnlyGradient() && applies(use, call)) {
         const MaybePlan corrected = correctedValue(call);
         const MaybePlan value = corrected ? corrected : uncorrected(call);
         if (auto plan = value ? planGradient(use, call, *value) : value) {
@@ -92,6 +100,24 @@ class Chooser {
       warnOfAmbiguity(base);
       return c10::nullopt;
     });
+  }
+
+  // The worker keeps floor_divide's meaning. For the other operators there is
+  // no function that gives the older one.
+  void noteLaterChange(const Call& call) const {
+    for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
+      if (use.kind == BackportUse::Kind::Changed && correctsThisRuntime(use) &&
+          report_.newest_exporter < use.since &&
+          call.op != "aten::floor_divide" &&
+          planBackport(use, call, RunTimeChecks::Allowed)) {
+        note(
+            origin_,
+            Finding::Action::Backported,
+            call.op,
+            kChangesLater + use.since.str() + ".",
+            call.loc);
+      }
+    }
   }
 
   // For a call that no overload of the runtime's takes. The cheapest comes
@@ -161,8 +187,14 @@ class Chooser {
 
   Value* carryOut(const Plan& plan, const Call& call) const {
     // One function may both correct an operator and stand in for it.
-    const bool stands_in = origin_.wantsPlaces() && startsWith(plan.detail, kPrecaution) && !isNative(call);
-    note(origin_, plan.action, call.op, stands_in ? kSupplied : plan.detail, call.loc);
+    const bool stands_in = origin_.wantsPlaces() &&
+        startsWith(plan.detail, kPrecaution) && !isNative(call);
+    note(
+        origin_,
+        plan.action,
+        call.op,
+        stands_in ? kSupplied : plan.detail,
+        call.loc);
     return plan.emit(call);
   }
 
@@ -183,8 +215,8 @@ class Chooser {
 
   // Mending errors and garbage does no harm to an archive that turns out to be
   // the runtime's own. Another meaning would, and so would other rounding.
-  bool applies(const BackportUse& use) const {
-    if (!correctsThisRuntime(use) ||
+  bool applies(const BackportUse& use, const Call& call) const {
+    if (!correctsWhereItMayRun(use, call) ||
         (use.complex_only && !origin_.makes_complex)) {
       return false;
     }
@@ -196,7 +228,7 @@ class Chooser {
 
   MaybePlan correctedValue(const Call& call) const {
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
-      if (!use.givesOnlyGradient() && applies(use)) {
+      if (!use.givesOnlyGradient() && applies(use, call)) {
         const auto checks = use.kind == BackportUse::Kind::Changed
             ? RunTimeChecks::Allowed
             : RunTimeChecks::Forbidden;
@@ -217,7 +249,7 @@ class Chooser {
         past_caller = true;
       } else if (
           past_caller && use.kind == BackportUse::Kind::Widened &&
-          correctsThisRuntime(use)) {
+          correctsWhereItMayRun(use, call)) {
         if (auto plan = planBackport(use, call, RunTimeChecks::Forbidden)) {
           return plan;
         }
@@ -233,10 +265,7 @@ class Chooser {
 
   MaybePlan uncorrected(const Call& call) const {
     if (isNative(call)) {
-      return Plan{
-          Finding::Action::Backported,
-          kSupplied,
-          &Call::emitStock};
+      return Plan{Finding::Action::Backported, kSupplied, &Call::emitStock};
     }
     return replacement(call);
   }
@@ -255,6 +284,9 @@ Value* emitChosen(
   const Chooser chooser(origin, caller);
   if (!origin.isBackport()) {
     chooser.warnOfAmbiguity(call);
+    if (isForLaterReleases()) {
+      chooser.noteLaterChange(call);
+    }
   }
   if (const auto plan = chooser.correction(call)) {
     return chooser.carryOut(*plan, call);

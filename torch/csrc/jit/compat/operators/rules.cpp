@@ -300,7 +300,8 @@ std::string purposeOf(const BackportUse& use) {
       return kSupplied;
     case BackportUse::Kind::Changed:
       return "PyTorch " + use.since.str() +
-          " changed its result for some arguments. The drop-in gives the newer one.";
+          " changed its result for some arguments. The drop-in gives the newer "
+          "one.";
     case BackportUse::Kind::Widened:
       return precaution + "this runtime fails or goes wrong on some inputs.";
     case BackportUse::Kind::Refined:
@@ -340,7 +341,8 @@ MaybePlan planBackport(
   }
 
   return Plan{
-      use.kind == BackportUse::Kind::Changed ? Action::ChangedMeaning : Action::Backported,
+      use.kind == BackportUse::Kind::Changed ? Action::ChangedMeaning
+                                             : Action::Backported,
       purposeOf(use) + passing->caveat(),
       [&use, compiled, passing = *passing](const Call& call) {
         if (mode() == Mode::Log) {
@@ -434,7 +436,8 @@ MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks) {
   }
   return Plan{
       Action::Backported,
-      "This runtime lacks some of its arguments. The drop-in leaves them out." + best->caveat(),
+      "This runtime lacks some of its arguments. The drop-in leaves them out." +
+          best->caveat(),
       [older, passing = *best](const Call& call) {
         return emitOlderOverload(*older, passing, call);
       }};

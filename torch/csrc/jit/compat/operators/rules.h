@@ -18,7 +18,8 @@ struct Plan {
   std::function<Value*(const Call&)> emit;
 };
 
-constexpr char kSupplied[] = "This runtime lacks it. The drop-in supplies it.";
+constexpr char kSupplied[] =
+    "This runtime lacks it, or this form of it. The drop-in supplies it.";
 
 using MaybePlan = c10::optional<Plan>;
 using Planner = std::function<MaybePlan(const Call&)>;

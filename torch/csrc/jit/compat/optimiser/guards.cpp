@@ -132,7 +132,8 @@ bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
 }
 
 // From 1.11 on, a convolution takes an input with no batch, and yet the rank of
-// its result is taken to include one.
+// its result is taken to include one. What an earlier runtime saves adds the
+// batch.
 bool isTakenToHaveBatch(Symbol op) {
   return runtimeIsIn(kAssumesConvolutionBatch) &&
       (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
@@ -143,7 +144,7 @@ bool isTakenToHaveBatch(Symbol op) {
 // holds its numbers as tensors.
 bool mayBeTakenForIdentity(const Node& node) {
   const bool multiplies = node.kind() == aten::mul;
-  if (!runtimeIsIn(kDropsNeutralOperands) ||
+  if (!mayRunIn(kDropsNeutralOperands) ||
       !(multiplies || node.kind() == aten::add)) {
     return false;
   }
@@ -164,7 +165,7 @@ void guardNode(Node* node, Origin& origin) {
   if (node->kind() == prim::Loop) {
     declareSkippedLoop(node);
   }
-  if (node->kind() == prim::If && runtimeIsIn(kHoistsReadsOverWrites)) {
+  if (node->kind() == prim::If && mayRunIn(kHoistsReadsOverWrites)) {
     keepBranchesApart(node);
   }
   if (node->kind() == prim::ListConstruct && runtimeIsIn(kInfersWrongTypes)) {
@@ -172,7 +173,7 @@ void guardNode(Node* node, Origin& origin) {
   }
   // From 1.7 on, it is taken to give new tensors if its list has no other use.
   if (node->kind() == aten::broadcast_tensors &&
-      runtimeIsIn(kTakesBroadcastsForNew) &&
+      mayRunIn(kTakesBroadcastsForNew) &&
       node->input()->node()->kind() == prim::ListConstruct &&
       !node->input()->node()->inputs().empty()) {
     isolateInBranch(node);
