@@ -241,6 +241,9 @@ def export_newest(folder: Path) -> None:
         traced = torch.jit.trace(lambda x, cs=constants: tuple(x * c for c in cs), torch.rand(1))
         traced.save(str(folder / f"{name}.pt"))
 
+    convolution = torch.jit.trace(nn.Conv2d(3, 8, 3).eval(), image)
+    torch.jit.optimize_for_inference(convolution).save(folder / "Optimized.pt")
+
     export_low_precision(folder)
     torch.save(classifier.state_dict(), folder / "checkpoint.pt")
     torch.save(classifier.state_dict(), folder / "legacy.pt", _use_new_zipfile_serialization=False)

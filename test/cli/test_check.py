@@ -60,6 +60,28 @@ def test_text_ends_with_the_next_step(models):
     assert f"torch-compat convert {models}/Classifier.pt -o" in steps
 
 
+@before("1.11")
+def test_verdict_first_and_precautions_on_request(models):
+    model = models / "Classifier.pt"
+    text, whole = cli("check", model).stdout, cli("check", model, "--all").stdout
+    assert text.startswith("Verdict:")
+    assert "aten::linear" not in text and str(HERE) not in text
+    assert "aten::linear" in whole.split("Precautions:")[1]
+    assert "linear_over_nothing" not in whole
+    found = obstacles(check_json(model))
+    assert found["aten::linear"]["precaution"]
+    assert not found["aten::scaled_dot_product_attention"]["precaution"]
+
+
+def test_saved_after_optimize_for_inference(models, tmp_path):
+    report = check_json(models / "Optimized.pt", status=1)
+    assert report["next_steps"][0].startswith("Save the model before")
+    assert (
+        "Save it before"
+        in cli("convert", models / "Optimized.pt", "-o", tmp_path / "out.pt", status=1).stderr
+    )
+
+
 @before("2.0")
 def test_every_obstacle_at_once(models):
     found = obstacles(check_json(models / "RareBranches.pt"))

@@ -192,7 +192,7 @@ def test_upgrade_is_not_undone(libtorch):
     upgrade_cpu_library(libtorch)
     before = snapshot(libtorch.lib)
     assert "upgraded" in cli("status", libtorch.root).stdout
-    assert "tools/quickstart --libtorch" in cli("install", libtorch.root, status=1).stderr
+    assert "takes its headers" in cli("install", libtorch.root, status=1).stderr
     assert snapshot(libtorch.lib) == before
     assert "upgraded" in cli("uninstall", libtorch.root).stdout
     assert libtorch.library.read_bytes() == newer

@@ -77,6 +77,32 @@ def test_bad_arrays(echo, tmp_path, save, message):
     assert "x.npy" in error
 
 
+@pytest.mark.parametrize(
+    ("typed", "dtype", "shape"),
+    [
+        (["1,3,4"], "float32", (1, 3, 4)),
+        (["[1, 3, 4]"], "float32", (1, 3, 4)),
+        (["[1,", "3,", "4]"], "float32", (1, 3, 4)),
+        (["x=(1, 3, 4)"], "float32", (1, 3, 4)),
+        (["torch.Size([5])"], "float32", (5,)),
+        (["(5,):FP16"], "float16", (5,)),
+        (["[2, 3]:torch.Int64"], "int64", (2, 3)),
+        (["2,3:Double"], "float64", (2, 3)),
+    ],
+)
+def test_shapes_and_dtypes_as_in_python(echo, tmp_path, typed, dtype, shape):
+    echo("forward", *typed)
+    assert [(a.dtype.name, a.shape) for a in outputs_in(tmp_path / "out")] == [(dtype, shape)]
+
+
+def test_numbers_are_a_shape_only_for_a_tensor(echo, tmp_path):
+    echo("nested", "[(2, 3), 4]", "{a=[5]}", "[6, 7]")
+    outputs = outputs_in(tmp_path / "out")
+    assert [a.shape for a in outputs] == [(2, 3), (), (5,), (2,)]
+    assert outputs[-1].tolist() == [6, 7]
+    assert "  1,2\n" in echo("plain", 1, 2, "true", "1,2").stdout
+
+
 def test_shapes_numbers_and_casts(echo, tmp_path):
     numpy.save(tmp_path / "x.npy", numpy.array([1.5]))
     inputs = f"[1x3x4,5x,0x2,2×50:long,9x9:uint8,3,-0.5,true,0.1:double,{tmp_path}/x.npy:float32]"

@@ -2,8 +2,3 @@ compat_add_pytest(NAME conformance.sample PATH test_sample.py LABELS conformance
 compat_add_pytest(NAME conformance.coverage PATH test_coverage.py LABELS conformance once)
 compat_add_pytest(NAME conformance.cuda PATH test_cuda.py LABELS conformance)
 set_tests_properties(conformance.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED .*no GPU")
-
-if(TARGET torch_compat_tasks)
-  add_executable(convert_each convert_each.cpp)
-  target_link_libraries(convert_each PRIVATE torch_compat_tasks)
-endif()

@@ -1,8 +1,10 @@
 # The tests in on_request build the project again: `test/platforms/run package`.
+# So do those in pip: `test/platforms/run pip`.
 if(NOT TARGET torch-compat)
   return()
 endif()
-set(options "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request")
+set(options "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
+  "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/pip")
 if(LIBTORCH_NEEDED MATCHES "libtorch_cuda")
   # The example's find_package(Torch) would demand a matching CUDA toolkit.
   list(APPEND options -k "not example")

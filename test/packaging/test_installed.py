@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import tarfile
+from pathlib import Path
 
 
 def test_has_the_docs_and_shadows_no_library(prefix):
@@ -36,6 +38,22 @@ def test_command_installs_and_uninstalls(run, prefix, libtorch, tmp_path):
     assert (folder / "libtorch.so").read_bytes() == stock.read_bytes()
 
 
+def test_package_names_no_folder_of_its_builder(run, libtorch, tmp_path):
+    tarball = os.environ.get("COMPAT_TARBALL")
+    if not tarball:
+        build = Path(os.environ["COMPAT_BUILD_DIR"])
+        cpack = Path(os.environ["COMPAT_CMAKE"]).with_name("cpack")
+        run(cpack, "--config", build / "CPackConfig.cmake", "-B", tmp_path)
+        (tarball,) = tmp_path.glob("*.tar.gz")
+    folders = [Path(__file__).parents[2], libtorch, Path(os.environ["COMPAT_ARCHIVES"]).parent]
+    with tarfile.open(tarball) as archive:
+        files = {each.name: archive.extractfile(each).read() for each in archive if each.isfile()}
+    assert any(name.endswith("/worker") for name in files)
+    # A system's own LibTorch is in /usr, which is no secret of the builder's.
+    named = [os.fsencode(folder) for folder in folders if len(folder.parts) > 2]
+    assert [name for name, data in files.items() if any(each in data for each in named)] == []
+
+
 def test_patches_are_found(run, prefix, libtorch_of):
     command = prefix / "share/libtorch-compat/tools/apply-patches"
     assert "would apply" in run(command, "--check", libtorch_of("1.9").parent)
@@ -52,7 +70,7 @@ def test_example_with_find_package(configure, check_example, prefix, libtorch):
 def test_find_package_refuses_another_libtorch(configure, prefix, libtorch_of, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\n"
-        "find_package(libtorch_compat REQUIRED)\n"
+        "find_package(libtorch_compat 0.1 REQUIRED)\n"
     )
     other = libtorch_of("1.7" if os.environ["COMPAT_RUNTIME"] == "1.9" else "1.9")
     output = configure(tmp_path, [other, prefix], status=1)

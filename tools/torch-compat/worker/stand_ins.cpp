@@ -15,9 +15,9 @@ using torch::jit::compat::Release;
 // out. These two operators took only numbers at first, so that their result's
 // type tells the release while the code is compiled.
 constexpr char kSince18[] =
-    "isinstance(torch.copysign(torch.ones([]), torch.ones([])), Tensor)";
+    "isinstance(torch.copysign(torch.ones([1]), torch.ones([1])), Tensor)";
 constexpr char kSince19[] =
-    "isinstance(torch.frexp(torch.ones([]))[0], Tensor)";
+    "isinstance(torch.frexp(torch.ones([1]))[0], Tensor)";
 
 constexpr char kTensor[] = "Tensor";
 constexpr char kPair[] = "Tuple[Tensor, Tensor]";
