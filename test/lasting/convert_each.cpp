@@ -1,10 +1,9 @@
-// Usage: convert_each FOLDER
+// Usage: convert_each NAME.pt...
 //
-// Does to each NAME.pt there what `torch-compat convert` does, and writes
+// Does to each archive what `torch-compat convert` does, and writes
 // NAME.converted unless that fails. The command would start LibTorch anew for
 // each, which for thousands of archives takes too long.
 
-#include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/worker/model.h>
 
 #include <sys/wait.h>
@@ -32,10 +31,8 @@ bool convert(const Request& request) {
 } // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    return 2;
-  }
-  for (const std::string& path : torch_compat::matching(argv[1], "*.pt")) {
+  for (int i = 1; i < argc; ++i) {
+    const std::string path = argv[i];
     Request request;
     request.task = Request::Task::Save;
     request.model = path;

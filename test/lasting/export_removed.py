@@ -35,6 +35,7 @@ CALLS = [
     ((1, 13), "torch.eig(turning)[0], torch.eig(turning, True)[1].abs()"),
     ((1, 13), "torch.lstsq(tall[:, :2] * tall[:, 1:], tall), torch.lstsq(square, tall.t())"),
     ((1, 13), "torch.matrix_rank(tall), torch.matrix_rank(definite, 1.5, True)"),
+    ((2, 0), "torch.frobenius_norm(tall)"),
     ((1, 13), "torch.floor_divide(whole, 2), torch.floor_divide(signal, signal.flip(0) * 0.3)"),
     ((1, 13), "whole.clone().floor_divide_(2), whole.clone().floor_divide_(whole.flip(0))"),
     (
@@ -42,6 +43,12 @@ CALLS = [
         "torch.fake_quantize_per_channel_affine(tall, steps, whole[:3].abs(), 1, 0, 15)",
     ),
 ]
+if RELEASE >= (1, 8):
+    CALLS += [
+        ((1, 9), "torch.linalg_svd(tall, False, False), torch.linalg_svd(tall, False)[0].abs()"),
+        ((1, 11), "torch.linalg_matrix_rank(tall), torch.linalg_matrix_rank(definite, 1.5)"),
+        ((1, 13), "torch.unflatten(signal, -1, [4, 16])"),
+    ]
 
 
 def main(folder: Path) -> None:

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import suite
 from cache import ARCHIVES
 from exporting import export
 from exports import exported
@@ -19,6 +20,7 @@ from recording import read_all, read_recording, recordings_in, write_recording
 from running import Runtime, release_order
 
 HERE = Path(__file__).resolve().parent
+JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or len(os.sched_getaffinity(0)))
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
 
 
@@ -38,22 +40,27 @@ def convert_cases(target: Build, cases: Path, folder: Path) -> list[str]:
     Gives a line for each case that the drop-in runs, and that was not converted.
     """
     groups = {group: read_recording(cases, group) for group in recordings_in(cases)}
+    environment = {**ONE_THREAD, **Runtime(target.release).later_exporter()}
     with tempfile.TemporaryDirectory() as scratch:
+        files = {
+            group: [Path(scratch, f"{group}.{index}.pt") for index in range(len(programs))]
+            for group, programs in groups.items()
+        }
         for group, programs in groups.items():
-            for index, program in enumerate(programs):
-                Path(scratch, f"{group}.{index}.pt").write_bytes(program.archive)
+            for program, file in zip(programs, files[group]):
+                file.write_bytes(program.archive)
         subprocess.run(
-            [target.tree / "bin/convert_each", scratch],
-            env={**ONE_THREAD, **Runtime(target.release).later_exporter()},
+            ["xargs", "-0", "-n100", f"-P{JOBS}", target.tree / "bin/convert_each"],
+            input=b"\0".join(bytes(file) for each in files.values() for file in each),
+            env=environment,
             check=True,
             capture_output=True,
         )
         for group, programs in groups.items():
-            files = (Path(scratch, f"{group}.{index}.converted") for index in range(len(programs)))
             converted = [
-                dataclasses.replace(program, archive=file.read_bytes())
-                for program, file in zip(programs, files)
-                if file.exists()
+                dataclasses.replace(program, archive=file.with_suffix(".converted").read_bytes())
+                for program, file in zip(programs, files[group])
+                if file.with_suffix(".converted").exists()
             ]
             write_recording(folder, group, converted)
     kept = {case.name for _, program in read_all(folder) for case in program.cases}
@@ -88,8 +95,13 @@ def check_operators(target: Build, later: list[Build], pool: ThreadPoolExecutor)
     with tempfile.TemporaryDirectory() as scratch:
         converted = Path(scratch)
         removed = export(target.release, HERE / "export_removed.py")
-        problems = convert_cases(target, exported(everything=False), converted)
-        problems += convert_cases(target, removed, converted)
+        sources = [
+            exported(everything=False),
+            removed,
+            suite.regressions(),
+            suite.generated(0, 250),
+        ]
+        problems = [line for cases in sources for line in convert_cases(target, cases, converted)]
         lost = pool.map(lambda each: lost_operators(target, each, converted), later)
         return problems + [line for lines in lost for line in lines]
 
@@ -141,10 +153,9 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--full", dest="quick", action="store_false")
     parser.add_argument("--only", choices=["operators", "models"])
-    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     problems, pairs = [], 0
-    with ThreadPoolExecutor(options.jobs) as pool:
+    with ThreadPoolExecutor(JOBS) as pool:
         for target in options.targets:
             later = [
                 each

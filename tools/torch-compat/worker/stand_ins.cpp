@@ -19,16 +19,24 @@ constexpr char kSince18[] =
 constexpr char kSince19[] =
     "isinstance(torch.frexp(torch.ones([1]))[0], Tensor)";
 
-constexpr char kTensor[] = "Tensor";
-constexpr char kPair[] = "Tuple[Tensor, Tensor]";
+struct Results {
+  const char* type;
+  const char* names;
+};
+
+constexpr Results kTensor = {"Tensor", "result"};
+constexpr Results kPair = {"Tuple[Tensor, Tensor]", "first, second"};
+constexpr Results kTriple = {
+    "Tuple[Tensor, Tensor, Tensor]",
+    "first, second, third"};
 
 struct Form {
   const char* op; // Without "aten::".
   const char* parameters;
-  const char* result;
+  Results results;
   // From when `later` is used in place of the operator. Null for always.
   const char* since;
-  const char* later; // Statements that assign `result`.
+  const char* later; // Statements that assign the results.
   Release until;
 };
 
@@ -207,6 +215,41 @@ result = torch.linalg_matrix_rank(self, hermitian=symmetric))",
 result = torch.linalg_matrix_rank(self, tol, symmetric))",
      kFutureRelease},
 
+    // These lost an argument, or an overload.
+    {"linalg_matrix_rank",
+     "self: Tensor, tol: Optional[float], hermitian: bool",
+     kTensor,
+     nullptr,
+     R"(
+if tol is None:
+  result = torch.linalg_matrix_rank(self, hermitian=hermitian)
+else:
+  result = torch.linalg_matrix_rank(self, tol, hermitian))",
+     {1, 11}},
+    {"linalg_svd",
+     "self: Tensor, full_matrices: bool, compute_uv: bool",
+     kTriple,
+     nullptr,
+     R"(
+first, second, third = torch.linalg_svd(self, full_matrices)
+if not compute_uv:
+  first, third = self.new_zeros([0]), self.new_zeros([0]))",
+     {1, 9}},
+    {"frobenius_norm",
+     "self: Tensor",
+     kTensor,
+     nullptr,
+     "result = torch.norm(self, 2)",
+     {2, 0}},
+    {"unflatten.int",
+     "self: Tensor, dim: int, sizes: List[int], names: Optional[List[str]]",
+     kTensor,
+     nullptr,
+     R"(
+place = dim % self.dim()
+result = self.view(self.size()[:place] + sizes + self.size()[place + 1:]))",
+     {1, 13}},
+
     // Until 1.13 it rounded towards zero. Unlike `div`, `divide` means the same
     // in every version of the format.
     {"floor_divide",
@@ -260,7 +303,7 @@ StandIn standInOf(const Form& form) {
   for (const std::string& parameter : split(form.parameters, ',')) {
     names.push_back(trim(split(parameter, ':')[0]));
   }
-  const std::string results = form.result == kPair ? "first, second" : "result";
+  const std::string results = form.results.names;
   std::string body = trim(form.later);
   if (form.since != nullptr) {
     body = "if " + std::string(form.since) + ":\n" + indent(body) +
@@ -275,8 +318,8 @@ StandIn standInOf(const Form& form) {
       names.size(),
       form.until,
       name,
-      "def " + name + "(" + form.parameters + ") -> " + form.result + ":\n" +
-          indent(body + "\nreturn " + results) + "\n"};
+      "def " + name + "(" + form.parameters + ") -> " + form.results.type +
+          ":\n" + indent(body + "\nreturn " + results) + "\n"};
 }
 
 } // namespace

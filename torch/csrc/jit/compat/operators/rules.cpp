@@ -293,6 +293,24 @@ Value* emitWithGradient(
       [&] { return partsOf(value.emit(call)); });
 }
 
+// Writes the result of a call into its first argument.
+Value* emitInPlace(const Plan& plan, const Call& call) {
+  Value* self = call.arguments.at(0).value;
+  const auto write = [&]() -> std::vector<Value*> {
+    Call on_copy = call;
+    on_copy.arguments[0].value = emitHelper("kept_for_backward", call, {self});
+    return {emitHelper("write_in_place", call, {self, plan.emit(on_copy)})};
+  };
+  if (!isForLaterReleases() || plan.action == Action::RaisesIfReached) {
+    return write()[0];
+  }
+  // A stock optimiser would differentiate it along with its neighbours. The
+  // result would then require a gradient, and some views refuse such a write.
+  return emitChoice(call, emitHelper("opaque_truth", call, {self}), write, [&] {
+    return std::vector<Value*>{self};
+  });
+}
+
 std::string purposeOf(const BackportUse& use) {
   const std::string precaution = kPrecaution;
   switch (use.kind) {
@@ -468,12 +486,8 @@ MaybePlan planVariant(const Call& call, const Planner& plan_base) {
   } else if (!functional.empty()) {
     if ((plan = plan_base(call.as(functional))) &&
         givesNewTensor(call.as(functional))) {
-      plan->emit = [base = plan->emit, functional](const Call& call) {
-        Value* self = call.arguments.at(0).value;
-        Call on_copy = call.as(functional);
-        on_copy.arguments[0].value =
-            emitHelper("kept_for_backward", call, {self});
-        return emitHelper("write_in_place", call, {self, base(on_copy)});
+      plan->emit = [base = *plan, functional](const Call& call) {
+        return emitInPlace(base, call.as(functional));
       };
     } else {
       return c10::nullopt;

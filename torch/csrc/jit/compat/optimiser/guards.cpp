@@ -121,10 +121,11 @@ const Mistreatment* mistreatmentOf(const Node& node) {
 // These are common, and few archives have what brings out their faults.
 bool isMistreatedInThisArchive(Symbol op, const Origin& origin) {
   // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
-  // On 1.6, none gives a complex result a gradient.
-  if (origin.makes_complex &&
-      (op == aten::abs ||
-       (runtimeIsIn(kLosesComplexGradients) && op.is_aten()))) {
+  // On 1.6, none gives a complex result a gradient. Later ones do not
+  // conjugate, which matters once the code runs without the drop-in.
+  if (origin.makes_complex && op.is_aten() &&
+      (op == aten::abs || runtimeIsIn(kLosesComplexGradients) ||
+       isForLaterReleases())) {
     return true;
   }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
