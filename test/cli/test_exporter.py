@@ -1,7 +1,7 @@
 """--exporter, on an archive that 1.12 or 1.13 may have written: `//` changed between them."""
 
 import pytest
-from cli_support import ROUNDS_DOWN, check_json, cli, records, write_archive
+from cli_support import ROUNDS_DOWN, RUNTIME, check_json, cli, records, write_archive
 
 
 @pytest.fixture
@@ -36,6 +36,9 @@ def test_convert(ambiguous, tmp_path):
     arguments = ["convert", ambiguous, "-o", tmp_path / "out.pt"]
     assert ("--exporter" in cli(*arguments).stderr) != ROUNDS_DOWN
     assert "rules it out" in cli(*arguments, "--exporter", "1.9").stderr
-    assert not cli(*arguments, "--exporter", "1.13").stderr
+    warnings = cli(*arguments, "--exporter", "1.13").stderr
+    assert "--exporter" not in warnings and "floor_divide" not in warnings
+    # 2.1 changed the shifts.
+    assert ("aten::__rshift__" in warnings) == RUNTIME.startswith(("1.", "2.0"))
     result = cli("run", tmp_path / "out.pt", "--input", "-7", env={"LIBTORCH_COMPAT": "off"})
     assert result.stdout.endswith("  -4\n")

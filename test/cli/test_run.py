@@ -157,7 +157,7 @@ def test_tensors_that_numpy_cannot_hold(echo, tmp_path):
     [
         ([], 2, "no input for the argument image"),
         (["1x3x8x8", "1", "2"], 2, "too many inputs"),
-        (["1,3,8,8"], 2, "does not fit the argument image"),
+        (["1;3;8;8"], 2, "does not fit the argument image"),
         (["1x3x8x8", "2x2"], 2, "does not fit the argument scale"),
         (["size=1"], 2, "no argument named size"),
         (["1x5x8x8"], 1, "channels"),

@@ -6,9 +6,11 @@
 #include <fstream>
 
 namespace torch_compat {
-namespace {
 
 namespace compat = torch::jit::compat;
+
+namespace {
+
 namespace exported = compat::exported;
 
 // bfloat16 is the upper half of float32, which NumPy has.

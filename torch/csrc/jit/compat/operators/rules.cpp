@@ -261,17 +261,31 @@ Value* emitChoice(
       : graph.insertNode(graph.createTuple(branch->outputs()))->output();
 }
 
-Value* emitWithGradient(
-    const Call& call,
-    Value* differs,
-    const Plan& value,
-    const Plan& formula) {
+// Whether the argument is a list of tensors, or an optional one.
+bool containsTensors(const Call::Argument& argument) {
+  const auto types = argument.value->type()->containedTypes();
+  return std::any_of(types.begin(), types.end(), [](const TypePtr& type) {
+    return type->isSubtypeOf(OptionalType::ofTensor());
+  });
+}
+
+// Whether one of the arguments that are tensors requires a gradient.
+Value* emitRequiresGrad(const Call& call) {
   Value* wanted = call.graph.insertConstant(false);
   for (const Call::Argument& argument : call.arguments) {
     if (isTensor(argument.value)) {
       wanted = emitHelper("or_requires_grad", call, {wanted, argument.value});
     }
   }
+  return wanted;
+}
+
+Value* emitWithGradient(
+    const Call& call,
+    Value* differs,
+    const Plan& value,
+    const Plan& formula) {
+  Value* wanted = emitRequiresGrad(call);
   const auto combined = [&] {
     Call detached = call;
     for (Call::Argument& argument : detached.arguments) {
@@ -296,19 +310,18 @@ Value* emitWithGradient(
 // Writes the result of a call into its first argument.
 Value* emitInPlace(const Plan& plan, const Call& call) {
   Value* self = call.arguments.at(0).value;
-  const auto write = [&]() -> std::vector<Value*> {
-    Call on_copy = call;
-    on_copy.arguments[0].value = emitHelper("kept_for_backward", call, {self});
-    return {emitHelper("write_in_place", call, {self, plan.emit(on_copy)})};
-  };
-  if (!isForLaterReleases() || plan.action == Action::RaisesIfReached) {
-    return write()[0];
+  Call on_copy = call;
+  on_copy.arguments[0].value = emitHelper("kept_for_backward", call, {self});
+  Value* result = plan.emit(on_copy);
+  // Up to 1.11, whatever a stock optimiser has differentiated requires a
+  // gradient, and some views refuse to take such a tensor.
+  if (isForLaterReleases() &&
+      std::none_of(
+          call.arguments.begin(), call.arguments.end(), containsTensors)) {
+    result =
+        emitHelper("detached_unless", call, {emitRequiresGrad(call), result});
   }
-  // A stock optimiser would differentiate it along with its neighbours. The
-  // result would then require a gradient, and some views refuse such a write.
-  return emitChoice(call, emitHelper("opaque_truth", call, {self}), write, [&] {
-    return std::vector<Value*>{self};
-  });
+  return emitHelper("write_in_place", call, {self, result});
 }
 
 std::string purposeOf(const BackportUse& use) {
