@@ -158,7 +158,15 @@ void printText(const Options& options, const Diagnosis& diagnosis) {
     printRow("Stock:", {describeStock(diagnosis)});
   }
   printObstacles(diagnosis.obstacles, options.all);
-  if (!diagnosis.drop_in.error.empty()) {
+  const auto says_the_same = [&](const Obstacle& each) {
+    return each.action == Action::Refused &&
+        endsWith(diagnosis.drop_in.error, each.detail);
+  };
+  if (!diagnosis.drop_in.error.empty() &&
+      std::none_of(
+          diagnosis.obstacles.begin(),
+          diagnosis.obstacles.end(),
+          says_the_same)) {
     std::cout << "\nLoading stopped at:\n"
               << indent(diagnosis.drop_in.error) << "\n";
   }
