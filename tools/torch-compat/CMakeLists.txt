@@ -12,6 +12,11 @@ target_link_libraries(torch_compat_data
   PUBLIC libtorch_compat_exported PRIVATE nlohmann_json::nlohmann_json)
 
 if(NOT LIBTORCH_COMPAT_ONLY STREQUAL "command")
+  file(READ worker/stand_ins.script stand_ins)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker/stand_ins.script)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/generated/tools/torch-compat/worker/stand_ins.inc"
+    CONTENT "R\"script(${stand_ins})script\"\n")
+
   file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(torch_compat_tasks STATIC ${sources})

@@ -37,11 +37,19 @@ std::string describePlace(const Obstacle::Place& place) {
   return place.source + " (" + place.archive + ")";
 }
 
-// The exporter's Python without the folders of the exporter's machine, or else
-// the archive's code.
-std::string describeBriefly(const Obstacle::Place& place) {
-  const std::string& path = place.source.empty() ? place.archive : place.source;
-  return path.substr(path.find_last_of("/\\") + 1);
+// The first place in the exporter's Python, without the folders of the
+// exporter's machine. A user does not know the archive's own code.
+std::string describeBriefly(const std::vector<Obstacle::Place>& places) {
+  const auto known = std::find_if(
+      places.begin(), places.end(), [](const Obstacle::Place& place) {
+        return !place.source.empty();
+      });
+  if (known == places.end()) {
+    return "in " + counted(places.size(), "place");
+  }
+  return "at " + known->source.substr(known->source.find_last_of("/\\") + 1) +
+      (places.size() > 1 ? " and " + counted(places.size() - 1, "more place")
+                         : "");
 }
 
 } // namespace
@@ -95,12 +103,11 @@ std::string describeObstacles(
   std::string text;
   for (const Obstacle& obstacle : obstacles) {
     const std::vector<Obstacle::Place>& places = obstacle.places;
-    text += "  " + obstacle.subject;
+    text += "  " +
+        (obstacle.subject == "prim::RaiseException" ? "raise"
+                                                    : obstacle.subject);
     if (!in_full && !places.empty()) {
-      text += ", at " + describeBriefly(places[0]) +
-          (places.size() > 1
-               ? " and " + counted(places.size() - 1, "more place")
-               : "");
+      text += ", " + describeBriefly(places);
     }
     text += "\n";
     if (!obstacle.detail.empty()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // TorchScript for the operators that a release after this runtime removed, or
-// gave another meaning.
+// gave another meaning, from stand_ins.script.
 
 #include <torch/csrc/jit/compat/format/release.h>
 
