@@ -38,7 +38,7 @@ def test_searches_no_folder_of_the_toolchain(run, prefix, binary):
     assert "gcc7" not in run("readelf", "--dynamic", prefix / binary)
 
 
-def test_runs_a_model_on_glibc_2_17(run, prefix, model, tmp_path, monkeypatch):
+def test_runs_a_model_on_glibc_2_17(run, prefix, libtorch, model, tmp_path, monkeypatch):
     toolchain = Path(run(REPO / "tools/setup-env", "gcc7").strip())
     glibc = toolchain / "x86_64-conda-linux-gnu/sysroot/lib64"
     # That loader mishandles a position-independent program given as its argument, so
@@ -53,4 +53,6 @@ def test_runs_a_model_on_glibc_2_17(run, prefix, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     command = [copy / "bin/torch-compat", "run", model, "--input", "1x3x224x224"]
-    assert "[1, 14]" in run(*command, LD_LIBRARY_PATH=f"{glibc}:{toolchain}/lib")
+    # A search of the cache for LibTorch would start this system's bash, which needs its own glibc.
+    library_path = f"{glibc}:{toolchain}/lib:{libtorch}/lib"
+    assert "[1, 14]" in run(*command, LD_LIBRARY_PATH=library_path)
