@@ -1,4 +1,4 @@
-"""Usage: exporting.py RELEASE SCRIPT
+"""Usage: exporting.py RELEASE SCRIPT [ARGUMENT...]
 
 Prints the folder that a script fills when a PyTorch release runs it, which is kept in the cache.
 """
@@ -24,4 +24,4 @@ def export(release: str, script: Path, *arguments: str) -> Path:
 
 
 if __name__ == "__main__":
-    print(export(sys.argv[1], Path(sys.argv[2]).resolve()))
+    print(export(sys.argv[1], Path(sys.argv[2]).resolve(), *sys.argv[3:]))

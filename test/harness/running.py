@@ -22,9 +22,9 @@ def release_order(release: str) -> tuple[int, ...]:
 
 
 def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
-    prefix = subprocess.check_output(
-        [HARNESS.parents[1] / "tools/setup-env", f"torch-{release}"], text=True
-    )
+    """In place of a release, `release` may name another environment of tools/setup-env."""
+    name = f"torch-{release}" if release[0].isdigit() else release
+    prefix = subprocess.check_output([HARNESS.parents[1] / "tools/setup-env", name], text=True)
     environment = {
         **{
             key: value for key, value in os.environ.items() if not key.startswith("LIBTORCH_COMPAT")

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Callable, Dict
 
+import force_field
 import torch
 import torchvision
 import transformers
@@ -19,6 +20,15 @@ class Gates(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         for _ in range(200):
             x = torch.tanh(x) * torch.sigmoid(x) + torch.sqrt(x.abs() + 2) / (x.exp() + 2)
+        return x
+
+
+class FloorDivisions(nn.Module):
+    """Each becomes a long backport, which the optimiser would copy to every call."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        for _ in range(200):
+            x = torch.div(x * 7 + 100, 7, rounding_mode="floor")
         return x
 
 
@@ -45,6 +55,15 @@ def blocks(count: int) -> nn.Module:
     return nn.Sequential(*layers)
 
 
+def with_statistics(model: nn.Module, example: Tensor) -> nn.Module:
+    """Without them the values shrink from layer to layer, into slow denormal numbers."""
+    for part in model.modules():
+        if isinstance(part, nn.BatchNorm2d):
+            part.momentum = 1.0
+    model.train()(example)
+    return model
+
+
 def main(folder: Path) -> None:
     image = torch.rand(1, 3, 224, 224)
 
@@ -55,9 +74,16 @@ def main(folder: Path) -> None:
         trace(name, model, example)
         torch.export.save(torch.export.export(model, (example,)), folder / f"{name}.pt2")
 
-    trace_and_export("resnet18", torchvision.models.resnet18(), image)
-    trace_and_export("mobilenet_v3", torchvision.models.mobilenet_v3_small(), image)
-    trace_and_export("bert", Bert(), torch.rand(1, 128))
+    for name, model, example in (
+        ("mobilenet_v3", torchvision.models.mobilenet_v3_small(), image),
+        ("efficientnet_b0", torchvision.models.efficientnet_b0(), image),
+        ("resnet18", torchvision.models.resnet18(), image),
+        ("bert", Bert(), torch.rand(1, 128)),
+    ):
+        trace_and_export(name, with_statistics(model, example), example)
+        torch.onnx.export(model, (example,), folder / f"{name}.onnx", dynamo=False)
+    force_field.scripted().save(str(folder / "force_field.pt"))
+    trace("floor_divisions", FloorDivisions(), torch.rand(64))
     trace("gates", Gates(), torch.rand(64))
     trace_and_export("code_1x", blocks(10), torch.rand(3, 1, 8))
     trace_and_export("code_10x", blocks(100), torch.rand(3, 1, 8))

@@ -2,7 +2,7 @@
 # The packages of each environment.
 
 runtimes=(1.{6..13} 2.{0..16})
-environments=("${runtimes[@]/#/torch-}" tools linters cmake compiler gcc7 gcc12 headers gtest)
+environments=("${runtimes[@]/#/torch-}" tools linters benchmark cmake compiler gcc7 gcc12 headers gtest)
 
 is_runtime() {
   [[ $1 != *' '* && " ${runtimes[*]} " == *" $1 "* ]]
@@ -65,6 +65,10 @@ describe_environment() {
     linters)
       packages=(python=3.12 pytest numpy ruff=0.15.9 mypy=1.19.1 shellcheck=0.10.0
         clang-format=14.0.6 clang-tools=14.0.6 clang-14=14.0.6 actionlint)
+      ;;
+    benchmark)
+      packages=('pytorch=2.10.0=cpu*' torchvision=0.25.0 transformers=5.17.0 e3nn onnx
+        'onnxruntime=*=*cpu')
       ;;
     cmake) packages=(cmake=3.27 ninja) ;;
     gcc7) packages=(gxx_linux-64=7.5.0 sysroot_linux-64=2.17) ;;
