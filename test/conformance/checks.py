@@ -99,7 +99,7 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
 
 def unmatched(results: Results) -> list[str]:
     """The written cases that stand for mended faults must not pass by being refused."""
-    titles = ("obstacles", "gradients", "low_precision", "gpu_only", "detection")
+    titles = ("obstacles", "gradients", "faster", "low_precision", "gpu_only", "detection")
     groups = tuple(f"written.{title}/" for title in titles)
     required = {name: result for name, result in results.items() if name.startswith(groups)}
     if not required:
@@ -148,6 +148,19 @@ def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
     return [
         *(f"stated to be from {exporter}: {line}" for line in wrong_or_crashed(stated)),
         *(f"from {exporter}, with no warning: {line}" for line in wrong_or_crashed(unwarned)),
+    ]
+
+
+def lost_without_optimiser(runtime: Runtime, cases: Path, results: Results) -> list[str]:
+    """Matching cases that would not match in a long function, which runs unoptimised."""
+    matching = [name for name, result in results.items() if result["verdict"] == "match"]
+    if not matching:
+        return ["no case ran"]
+    plain = runtime.replay(cases, "--unoptimised", "--runs=1", names=matching)
+    return [
+        f"{name}: {result['verdict']} without the optimiser: {result['detail']}"
+        for name, result in plain.items()
+        if result["verdict"] != "match"
     ]
 
 

@@ -38,6 +38,8 @@ TENSORS = {
     "wide_bf16": (torch.rand(4, 2048) + 0.5).bfloat16(),
     "wide_half": (torch.randn(4, 2048) * 300).half(),
     "heads_half": (torch.randn(1, 2, 6, 64) * 10).half(),
+    "maps": torch.randn(2, 32, 7, 10),
+    "filters": torch.randn(64, 1, 3, 3),
 }
 
 # OpInfo gives both operands one dtype, and tracing makes a tensor of every number.

@@ -83,6 +83,8 @@ def examine(runtime: Runtime, cases: Path) -> tuple[Results, list[str]]:
     kept.write_text(json.dumps(results, indent=0))
     say(f"{runtime.release}: each verdict is in {kept}")
     found = wrong_or_crashed(results) + checks.broken_backports(results) + checks.unmatched(results)
+    if release_order(runtime.release) < (1, 12):
+        found += checks.lost_without_optimiser(runtime, cases, results)
     found += missed_target(runtime.release, results) + other_directions(runtime)
     return results, [f"{runtime.release}: {line}" for line in found]
 

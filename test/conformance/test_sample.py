@@ -65,12 +65,17 @@ def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
     assert on_stock < 100 or release_order(RELEASE) >= (2, 11)
 
 
+@before("1.12")
+def test_all_match_as_parts_of_a_long_function(runtime, sample, results):
+    expect_none(checks.lost_without_optimiser(runtime, sample, results))
+
+
 # These take minutes, so the quick subset has them on one runtime of 1.x and one of 2.x.
 if RELEASE in ("1.7", "2.1") or FULL:
 
     @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
     def test_own_release_keeps_its_bits(runtime, sample, options):
-        operators = operators_of("changed", "widened", "refined", "gradient")
+        operators = operators_of("changed", "widened", "refined", "gradient", "faster")
         expect_none(checks.harm(runtime, reexported(sample, RELEASE, operators), *options))
 
     def test_saved_backports_run_on_stock(runtime, sample, lowered):

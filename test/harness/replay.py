@@ -92,7 +92,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=4)
     parser.add_argument("--seconds", type=int, default=CPU_SECONDS_PER_JOB, help="for each case")
     parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
+    parser.add_argument("--unoptimised", action="store_true", help="as long functions run")
     options = parser.parse_args()
+    torch._C._set_graph_executor_optimize(not options.unoptimised)
     torch.set_num_threads(1)
     names = set(json.loads(options.names.read_text())) if options.names else None
     wanted = {name.partition("/")[0] for name in names or ()}

@@ -151,6 +151,10 @@ void addConvertOptions(CLI::App& command, Options& options) {
           "Convert its weights and casts: float32, float16")
       ->type_name("DTYPE")
       ->transform(toNewDtype);
+  command.add_flag(
+      "--faster-forms",
+      options.faster_forms,
+      "Tune it for a CPU runtime without oneDNN");
 }
 
 void addRunOptions(CLI::App& command, Options& options) {

@@ -12,6 +12,8 @@ from recording import Case, Reader, read_recording
 RUNTIME = tuple(int(part) for part in os.environ["COMPAT_RUNTIME"].split("."))
 DROPIN = Path(os.environ["COMPAT_DROPIN"])
 STOCK = Path(os.environ["COMPAT_STOCK"])
+PACKAGE = Path(os.environ["COMPAT_LIBTORCH_ROOT"])
+COMMAND = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
 SWAPPED = Path(os.environ["COMPAT_BUILD_DIR"], "swapped/run")
 
 
@@ -33,6 +35,15 @@ class Probe:
         assert self.status == 0, self.stderr
         (outcome,) = self.outcomes
         return outcome
+
+
+def python(code, *arguments, dropin=True):
+    """What the code prints in the runtime's own Python."""
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    if dropin:
+        environment["LD_PRELOAD"] = str(DROPIN)
+    command = [PACKAGE.parents[3] / "bin/python", "-c", "import sys, torch\n" + code, *arguments]
+    return subprocess.check_output(command, env=environment, text=True)
 
 
 def assert_right(outcome, model):

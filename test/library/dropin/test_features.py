@@ -1,11 +1,10 @@
 """The language and the backports, against the exporter's results."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from probing import RUNTIME, Probe, assert_right, is_right
+from probing import COMMAND, RUNTIME, Probe, assert_right, is_right
 from running import before
 
 # The last release whose stock library cannot run each model.
@@ -44,7 +43,6 @@ NEEDED_UP_TO = {
     "Gradients": (1, 13),
 }
 NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
-COMMAND = Path(os.environ["COMPAT_BUILD_DIR"], "bin/torch-compat")
 
 
 @pytest.mark.parametrize("name", NEEDED_UP_TO)

@@ -2,21 +2,10 @@
 
 import importlib.machinery
 import os
-import subprocess
-from pathlib import Path
 
-from probing import DROPIN, RUNTIME, Probe, assert_right
+from probing import PACKAGE, RUNTIME, Probe, assert_right, python
 
-PACKAGE = Path(os.environ["COMPAT_LIBTORCH_ROOT"])
 HAS_TORCHVISION = importlib.machinery.PathFinder.find_spec("torchvision", [str(PACKAGE.parent)])
-
-
-def python(code, *arguments, dropin=True):
-    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-    if dropin:
-        environment["LD_PRELOAD"] = str(DROPIN)
-    command = [PACKAGE.parents[3] / "bin/python", "-c", "import sys, torch\n" + code, *arguments]
-    return subprocess.check_output(command, env=environment, text=True)
 
 
 def test_loads_a_model_and_leaves_checkpoints_alone(models, tmp_path):

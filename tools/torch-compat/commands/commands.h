@@ -24,6 +24,7 @@ struct Options {
   std::string method;
   std::string device;
   std::string dtype;
+  bool faster_forms = false;
   bool half = false;
   int repeat = 0;
   std::string output;

@@ -182,6 +182,7 @@ ExitCode convertCommand(const Options& options) {
   }
   Request save = makeRequest(options, Request::Task::Save);
   save.new_device = options.device;
+  save.faster_forms = options.faster_forms;
   if (!options.dtype.empty()) {
     // If this fails, so will the save, which says why.
     const Reply survey = askWorker(

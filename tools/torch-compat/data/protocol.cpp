@@ -70,6 +70,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     model,
     libraries,
     destination,
+    faster_forms,
     new_device,
     old_dtypes,
     new_dtype,

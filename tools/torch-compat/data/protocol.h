@@ -28,6 +28,7 @@ struct Request {
   std::string model;
   std::vector<std::string> libraries;
   std::string destination;
+  bool faster_forms = false;
 
   // Where the model's tensors and the devices in its code go, if anywhere.
   std::string new_device;

@@ -128,6 +128,7 @@ torch::jit::Module inspect(Model& model, const Request& request, Reply& reply) {
   compat::Inspection inspection;
   inspection.keep_going = request.task == Request::Task::Inspect;
   inspection.for_later_releases = request.task == Request::Task::Save;
+  inspection.faster_forms = request.faster_forms;
   inspection.on_record =
       [&](const std::string& name, const void* data, size_t size) {
         model.tags.recordRead(name, data, size);

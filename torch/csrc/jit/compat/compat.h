@@ -80,6 +80,10 @@ class LIBTORCH_COMPAT_API Inspection {
   // releases after this runtime.
   bool for_later_releases = false;
 
+  // Such a module gets the faster forms for builds without oneDNN only if this
+  // is set, whatever this build has.
+  bool faster_forms = false;
+
   // Called for each record read, with the memory that the runtime will use.
   std::function<void(const std::string& name, const void* data, size_t size)>
       on_record;

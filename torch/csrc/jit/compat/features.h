@@ -71,6 +71,10 @@ constexpr ReleaseRange kHoistsReadsOverWrites = {{1, 11}, {1, 12}};
 constexpr ReleaseRange kAssumesConvolutionBatch = {{1, 11}, kFutureRelease};
 constexpr ReleaseRange kDropsNeutralOperands = {{1, 11}, kFutureRelease};
 
+// Where a long function runs without the optimiser; optimiser/long_functions.h
+// says why. Later releases need it for autocast.
+constexpr ReleaseRange kOptimisesSlowly = {{1, 6}, kScriptAutocastSince};
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

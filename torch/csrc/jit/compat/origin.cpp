@@ -27,6 +27,16 @@ Registry& registry() {
   return instance;
 }
 
+// The one that ends at `end`. Text without a tag is older than any runtime.
+Release releaseInTag(const std::string& tail, size_t end) {
+  Release release = {0, 0};
+  if (tail.rfind(kTagStart) != std::string::npos) {
+    const size_t start = tail.rfind(' ', end - 1) + 1;
+    parseRelease(tail.substr(start, end - start), release);
+  }
+  return release;
+}
+
 } // namespace
 
 Inspection::Inspection() : outer_(current_inspection) {
@@ -75,13 +85,11 @@ std::shared_ptr<Origin> Origin::ofText(const std::string& tail) {
 }
 
 bool Origin::mayBeNewer(const std::string& tail, Release runtime) {
-  if (tail.rfind(kTagStart) == std::string::npos) {
-    return false;
-  }
-  const size_t start = tail.rfind(' ') + 1;
-  Release newest{};
-  return parseRelease(tail.substr(start, tail.size() - start - 1), newest) &&
-      runtime < newest;
+  return runtime < releaseInTag(tail, tail.size() - 1);
+}
+
+bool Origin::isNewer(const std::string& tail, Release runtime) {
+  return runtime < releaseInTag(tail, tail.rfind(' '));
 }
 
 bool Origin::anyExists() {
@@ -103,7 +111,8 @@ Origin::~Origin() {
 std::string Origin::tag() const {
   const Release newest =
       is_translated ? kFutureRelease : report.newest_exporter;
-  return kTagStart + std::to_string(id_) + " " + newest.str() + "\n";
+  return kTagStart + std::to_string(id_) + " " + report.oldest_exporter.str() +
+      " " + newest.str() + "\n";
 }
 
 bool Origin::wantsPlaces() const {

@@ -4,8 +4,9 @@
 // user's own scripts reach the same seams, on any thread. So the text that we
 // hand it ends in a comment that names its Origin, and a seam finds that
 // through the SourceRange. Once the load is over the name leads nowhere, and
-// later passes get the stock operators. The comment also gives the newest
-// release that may have written the code, which the optimiser's seams need.
+// later passes get the stock operators. The comment also gives the oldest and
+// the newest release that may have written the code, which the optimiser's
+// seams need.
 
 #include <torch/csrc/jit/compat/compat.h>
 
@@ -37,6 +38,9 @@ class Origin {
   // Whether the text ends in the tag of a backport, or of an archive that may
   // be from after `runtime`. This outlasts the origin.
   static bool mayBeNewer(const std::string& tail, Release runtime);
+
+  // Whether it ends in the tag of an archive that is surely from after it.
+  static bool isNewer(const std::string& tail, Release runtime);
 
   static bool anyExists();
 

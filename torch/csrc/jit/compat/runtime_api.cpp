@@ -72,6 +72,17 @@ std::shared_ptr<Graph> graphOf(Function& function) {
 #endif
 }
 
+Function* calleeOf(const Node& node) {
+  Function* callee = nullptr;
+  if (node.kind() == prim::CallFunction) {
+    callee = node.inputs()[0]->type()->expect<FunctionType>()->function();
+  } else if (node.kind() == prim::CallMethod) {
+    const auto owner = node.inputs()[0]->type()->cast<ClassType>();
+    callee = owner ? owner->findMethod(node.s(attr::name)) : nullptr;
+  }
+  return callee != nullptr && callee->isGraphFunction() ? callee : nullptr;
+}
+
 Function& compileFunction(
     CompilationUnit& unit,
     const c10::QualifiedName& prefix,
@@ -96,6 +107,11 @@ std::shared_ptr<Origin> originOf(const SourceRange& range) {
 bool mayBeNewerCode(const SourceRange& range) {
   return range.source() &&
       Origin::mayBeNewer(tailOf(range, Origin::kTagSize), kRuntime);
+}
+
+bool isNewerCode(const SourceRange& range) {
+  return range.source() &&
+      Origin::isNewer(tailOf(range, Origin::kTagSize), kRuntime);
 }
 
 // Old runtimes export no way to ask for the exporter's source but to

@@ -74,6 +74,9 @@ void setRoot(Reader& reader, const std::string& root);
 
 std::shared_ptr<Graph> graphOf(Function& function);
 
+// Null unless the node calls a function that the executor would inline.
+Function* calleeOf(const Node& node);
+
 // Compiles the one function in `text`, whose first line has the given number.
 Function& compileFunction(
     CompilationUnit& unit,
@@ -89,6 +92,9 @@ std::shared_ptr<Origin> originOf(const SourceRange& range);
 // Whether it is in a backport, or in an archive that may be from a later
 // release. Unlike originOf, this can be asked after the load.
 bool mayBeNewerCode(const SourceRange& range);
+
+// Whether it is in an archive that is known to be from a later release.
+bool isNewerCode(const SourceRange& range);
 
 // Such as "net.py:40", in the Python that was exported. Empty if unknown.
 std::string exporterPlace(const SourceRange& range);

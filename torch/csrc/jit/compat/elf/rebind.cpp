@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -18,9 +19,11 @@ namespace {
 #if defined(__x86_64__)
 constexpr uint32_t kGlobalData = R_X86_64_GLOB_DAT;
 constexpr uint32_t kJumpSlot = R_X86_64_JUMP_SLOT;
+constexpr uint32_t kPointer = R_X86_64_64;
 #elif defined(__aarch64__)
 constexpr uint32_t kGlobalData = R_AARCH64_GLOB_DAT;
 constexpr uint32_t kJumpSlot = R_AARCH64_JUMP_SLOT;
+constexpr uint32_t kPointer = R_AARCH64_ABS64;
 #else
 #error "Only x86-64 and aarch64 are supported"
 #endif
@@ -141,9 +144,14 @@ void findSlots(
     std::vector<Slot>& slots) {
   const auto symbols = image.table<Elf64_Sym>(DT_SYMTAB);
   const auto names = image.table<char>(DT_STRTAB);
+  const bool wants_pointers =
+      std::any_of(seams.begin(), seams.end(), [](const Seam& seam) {
+        return seam.is_virtual;
+      });
   for (const Elf64_Rela* entry = begin; entry < end; ++entry) {
     const uint32_t type = ELF64_R_TYPE(entry->r_info);
-    if (type != kGlobalData && type != kJumpSlot) {
+    const bool is_pointer = type == kPointer && wants_pointers;
+    if (type != kGlobalData && type != kJumpSlot && !is_pointer) {
       continue;
     }
     // Most are weak copies of templates, whose names need not be paged in.
@@ -153,7 +161,8 @@ void findSlots(
       continue;
     }
     for (const Seam& seam : seams) {
-      if (fnmatch(seam.symbol, names + symbol.st_name, 0) == 0) {
+      if ((seam.is_virtual || !is_pointer) &&
+          fnmatch(seam.symbol, names + symbol.st_name, 0) == 0) {
         slots.push_back(
             {&seam,
              reinterpret_cast<void**>(image.base() + entry->r_offset),

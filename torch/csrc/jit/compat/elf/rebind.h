@@ -16,6 +16,7 @@ struct Seam {
   const char* symbol;
   void* replacement;
   void** original; // Receives the library's own definition.
+  bool is_virtual = false; // Its slots are in the tables of virtual functions.
 };
 
 enum class RebindResult { Done, AlreadyRebound, Failed };

@@ -76,20 +76,10 @@ bool handlesAutocast(const Node& node, const char* kind) {
              "amp.autocast_mode.autocast");
 }
 
-Function* calleeOf(const Node& node) {
-  if (node.kind() == prim::CallFunction) {
-    return node.input(0)->type()->expect<FunctionType>()->function();
-  }
-  const auto type = node.kind() == prim::CallMethod
-      ? node.input(0)->type()->cast<ClassType>()
-      : nullptr;
-  return type ? type->findMethod(node.s(attr::name)) : nullptr;
-}
-
 // Puts the callee's code, with its marks, after the call, which is left unused.
 bool inlineMarkedCallee(Node* call, const Origin& origin) {
   Function* callee = calleeOf(*call);
-  if (callee == nullptr || !callee->isGraphFunction()) {
+  if (callee == nullptr) {
     return false;
   }
   const auto marked = origin.marked_graphs.find(graphOf(*callee));

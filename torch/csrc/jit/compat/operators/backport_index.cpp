@@ -41,12 +41,14 @@ void readDecorator(
       {"refined", Kind::Refined},
       {"gradient", Kind::Gradient},
       {"subgradient", Kind::Subgradient},
+      {"faster", Kind::Faster},
   };
   const auto kind = kinds.find(statement.text(1));
   if (kind == kinds.end()) {
     malformed(file, statement, "unknown decorator");
   }
-  BackportUse use{kind->second, nullptr, kFutureRelease, {1, 0}, "", false};
+  BackportUse use{
+      kind->second, nullptr, kFutureRelease, {1, 0}, "", false, false};
 
   std::vector<std::string> operators;
   for (size_t i = 3; i < statement.tokens().size(); ++i) {
@@ -61,6 +63,8 @@ void readDecorator(
       use.differs = statement.text(i);
     } else if (statement.is(i, "complex_only")) {
       use.complex_only = true;
+    } else if (statement.is(i, "grouped_only")) {
+      use.grouped_only = true;
     } else if (statement.tokens()[i].kind == Token::Kind::String) {
       operators.push_back(operatorName(statement, i));
     }
@@ -128,7 +132,9 @@ Backport& BackportIndex::define(
   readParameters(header, added.first->second);
   for (auto& decoration : decorations) {
     decoration.second.function = &added.first->second;
-    uses_[decoration.first].push_back(decoration.second);
+    const bool is_faster = decoration.second.kind == BackportUse::Kind::Faster;
+    (is_faster ? faster_forms_ : uses_)[decoration.first].push_back(
+        decoration.second);
   }
   decorations.clear();
   return added.first->second;
@@ -157,11 +163,22 @@ void BackportIndex::read(const char* file, const std::string& source) {
   }
 }
 
+const std::vector<BackportUse>& BackportIndex::find(
+    const UsesByOperator& all,
+    const std::string& op) {
+  static const auto& none = *new std::vector<BackportUse>;
+  const auto found = all.find(op);
+  return found == all.end() ? none : found->second;
+}
+
 const std::vector<BackportUse>& BackportIndex::uses(
     const std::string& op) const {
-  static const auto& none = *new std::vector<BackportUse>;
-  const auto found = uses_.find(op);
-  return found == uses_.end() ? none : found->second;
+  return find(uses_, op);
+}
+
+const std::vector<BackportUse>& BackportIndex::fasterForms(
+    const std::string& op) const {
+  return find(faster_forms_, op);
 }
 
 const std::string* BackportIndex::aliasTarget(const std::string& op) const {

@@ -40,6 +40,7 @@ struct BackportUse {
     Refined,
     Gradient,
     Subgradient,
+    Faster,
   };
 
   Kind kind;
@@ -49,9 +50,12 @@ struct BackportUse {
   // For a changed meaning, the function that tells at run time whether the two
   // meanings differ for a call. Without one, both are computed and compared.
   // For a gradient, the one that tells whether the runtime's needs replacing.
+  // For a faster form, the one that tells whether it wins.
   std::string differs;
   // Spares the archives in which no call makes a complex tensor.
   bool complex_only;
+  // Spares the convolutions that are known to have one group.
+  bool grouped_only;
 
   bool givesOnlyGradient() const {
     return kind == Kind::Gradient || kind == Kind::Subgradient;
@@ -65,12 +69,19 @@ class BackportIndex {
 
   // Operators go by their qualified names, such as "aten::pad".
   const std::vector<BackportUse>& uses(const std::string& op) const;
+  // These are not among the uses.
+  const std::vector<BackportUse>& fasterForms(const std::string& op) const;
   const std::string* aliasTarget(const std::string& op) const;
   const Backport* function(const std::string& name) const;
 
  private:
   using Decorations = std::vector<std::pair<std::string, BackportUse>>;
+  using UsesByOperator =
+      std::unordered_map<std::string, std::vector<BackportUse>>;
 
+  static const std::vector<BackportUse>& find(
+      const UsesByOperator& all,
+      const std::string& op);
   void read(const char* file, const std::string& source);
   Backport& define(
       const char* file,
@@ -78,7 +89,8 @@ class BackportIndex {
       Decorations& decorations);
 
   std::unordered_map<std::string, Backport> functions_;
-  std::unordered_map<std::string, std::vector<BackportUse>> uses_;
+  UsesByOperator uses_;
+  UsesByOperator faster_forms_;
   std::unordered_map<std::string, std::string> aliases_;
 };
 

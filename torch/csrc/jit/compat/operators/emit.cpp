@@ -2,12 +2,14 @@
 
 #include <torch/csrc/jit/compat/operators/autocast.h>
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
+#include <torch/csrc/jit/compat/operators/faster_forms.h>
 #include <torch/csrc/jit/compat/operators/low_precision.h>
 #include <torch/csrc/jit/compat/operators/missing_types.h>
 #include <torch/csrc/jit/compat/operators/module_index.h>
 #include <torch/csrc/jit/compat/operators/newest_schemas.h>
 #include <torch/csrc/jit/compat/operators/replaced_dtypes.h>
-#include <torch/csrc/jit/compat/operators/rules.h>
+#include <torch/csrc/jit/compat/operators/run_time_choices.h>
+#include <torch/csrc/jit/compat/operators/traced_numbers.h>
 #include <torch/csrc/jit/compat/settings.h>
 #include <torch/csrc/jit/compat/source/text.h>
 
@@ -379,20 +381,24 @@ Value* emitCall(
   origin->reshapes_in_place |= reshapesInPlace(call.op);
   bool guarded = guardTypes(*origin, call);
   guarded |= replaceDtypes(*origin, call);
+  guarded |= restoreTracedNumber(*origin, call);
   guarded |= markForAutocast(*origin, call);
   const auto emit_stock = [&] {
     return guarded ? call.emitStock()
                    : stock.emit_call(loc, graph, name, args, kwargs, self);
   };
+  const auto emit_fastest = [&](const Call& each, const auto& to_runtime) {
+    return emitWithFasterForms(*origin, each, [&] {
+      return emitChosen(*origin, caller, each, to_runtime);
+    });
+  };
   const auto emit_widened = [&](const Call& widened) {
-    return emitChosen(
-        *origin, caller, widened, [&] { return widened.emitStock(); });
+    return emit_fastest(widened, [&] { return widened.emitStock(); });
   };
   if (Value* result = emitInFloat32(*origin, call, emit_widened)) {
     return result;
   }
-  return markAnswerForAutocast(
-      *origin, call, emitChosen(*origin, caller, call, emit_stock));
+  return markAnswerForAutocast(*origin, call, emit_fastest(call, emit_stock));
 }
 
 Value* Call::emitStock() const {

@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/operators/backport_compiler.h>
 #include <torch/csrc/jit/compat/operators/missing_dtypes.h>
+#include <torch/csrc/jit/compat/operators/traced_numbers.h>
 #include <torch/csrc/jit/compat/source/rewrite.h>
 
 #include <ATen/Functions.h>
@@ -114,8 +115,7 @@ bool guardComplexConstants(Call& call) {
       continue;
     }
     const at::Tensor tensor = node->t(attr::value);
-    const bool is_scalar = i == 1 && tensor.dim() == 0 &&
-        isOneOf(call.op, {"aten::add", "aten::sub", "aten::mul", "aten::div"});
+    const bool is_scalar = tensor.dim() == 0 && isPlaceOfNumber(call, i);
     if (!tensor.is_complex() ||
         !(is_scalar || runtimeIsIn(kComparesAllConstants))) {
       continue;

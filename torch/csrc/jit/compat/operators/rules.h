@@ -28,25 +28,17 @@ using Planner = std::function<MaybePlan(const Call&)>;
 // the running model can tell, the plan checks it then, if allowed to.
 enum class RunTimeChecks { Forbidden, Allowed };
 
+// To the first overload of the exporters' whose arguments the function takes.
+c10::optional<Binding> bindToBackport(
+    const Backport& function,
+    const Call& call,
+    RunTimeChecks checks);
+
 // Puts the function in the call's place.
 MaybePlan planBackport(
     const BackportUse& use,
     const Call& call,
     RunTimeChecks checks);
-
-// For a changed meaning that the archive cannot settle. It goes before the
-// call, and warns if the meanings differ for the arguments that the call gets.
-MaybePlan planWarning(
-    const BackportUse& use,
-    const Call& call,
-    const Plan& older,
-    bool newer_wins);
-
-// Takes the result from `value`, and its gradient from the function.
-MaybePlan planGradient(
-    const BackportUse& use,
-    const Call& call,
-    const Plan& value);
 
 // Calls an overload that the runtime has, without the arguments that it lacks.
 MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks);

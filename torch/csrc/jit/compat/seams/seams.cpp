@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/seams/seams.h>
 
 #include <torch/csrc/jit/compat/operators/emit.h>
+#include <torch/csrc/jit/compat/optimiser/long_functions.h>
 #include <torch/csrc/jit/compat/optimiser/passes.h>
 #include <torch/csrc/jit/compat/seams/adapters.h>
 #include <torch/csrc/jit/compat/type_names.h>
@@ -124,6 +125,13 @@ void addCompiler(SeamList& list) {
       IN_JIT "16PeepholeOptimizeERKSt10shared_ptr*",
       optimizePeepholes,
       stock.optimize_peepholes);
+  if (runtimeIsIn(kOptimisesSlowly)) {
+    list.add(
+        IN_JIT "13GraphFunction3runERSt6vector*",
+        runFunction,
+        stock.run_function);
+    list.seams.back().is_virtual = true;
+  }
 }
 
 } // namespace

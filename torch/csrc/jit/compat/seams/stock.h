@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/runtime_api.h>
 
 #include <caffe2/serialize/file_adapter.h>
+#include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
 #include <torch/csrc/jit/passes/create_autodiff_subgraphs.h>
@@ -48,6 +49,7 @@ struct StockFunctions {
   decltype(&NormalizeOps) normalize;
   decltype(&CreateAutodiffSubgraphs) create_autodiff_subgraphs;
   PeepholeResult (*optimize_peepholes)(const std::shared_ptr<Graph>&, bool);
+  void (*run_function)(GraphFunction*, Stack&);
 };
 
 extern StockFunctions stock;

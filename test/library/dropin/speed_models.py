@@ -1,0 +1,41 @@
+"""Models that an old runtime runs slowly or takes long to optimise, and their near misses."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+
+class Depthwise(nn.Module):
+    def __init__(self, channels=32):
+        super().__init__()
+        self.maps = nn.Parameter(torch.randn(1, channels, 24, 24))
+        self.convolution = nn.Conv2d(channels, channels, 3, padding=1, groups=channels)
+
+    def forward(self, x):
+        return self.convolution(self.maps * x.flatten())[:, :, ::7, ::5]
+
+
+class FewChannels(Depthwise):
+    def __init__(self):
+        super().__init__(4)
+
+
+class PooledGelu(Depthwise):
+    def forward(self, x):
+        return functional.gelu(functional.max_pool2d(self.maps * x.flatten(), 3, 1)).sum([2, 3])
+
+
+class Short(nn.Module):
+    def __init__(self, layers=2):
+        super().__init__()
+        self.layers = nn.ModuleList(nn.LayerNorm(4) for _ in range(layers))
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
+
+class Long(Short):
+    def __init__(self):
+        super().__init__(400)

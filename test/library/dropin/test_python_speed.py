@@ -1,0 +1,97 @@
+"""That the faster ways are taken where they should be. The benchmark says what they gain."""
+
+import os
+import subprocess
+
+import pytest
+from probing import COMMAND, RUNTIME, Probe, assert_right, python
+from running import before
+
+PRELUDE = """
+torch.set_grad_enabled(False)
+x = torch.arange(24.0).sin().view(2, 3, 4)
+"""
+
+
+@pytest.fixture(scope="module")
+def newer(exported):
+    return exported("2.10", "speed_models.py")
+
+
+@pytest.fixture(scope="module")
+def own(exported):
+    return exported(os.environ["COMPAT_RUNTIME"], "speed_models.py")
+
+
+@pytest.fixture(scope="module")
+def lacks_onednn():
+    return python("print(torch.backends.mkldnn.is_available())") == "False\n"
+
+
+def operators_run(model, dropin=True):
+    code = """
+model = torch.jit.load(sys.argv[1])
+with torch.autograd.profiler.profile() as profile:
+    model(x)
+print(*{event.name.replace("aten::", "") for event in profile.function_events})
+"""
+    return set(python(PRELUDE + code, model, dropin=dropin).split())
+
+
+def test_a_depthwise_convolution_is_a_sum_of_taps_without_onednn(newer, lacks_onednn):
+    model = newer / "Depthwise.pt"
+    operators = operators_run(model)
+    assert ("addcmul_" in operators, "conv2d" in operators) == (lacks_onednn, not lacks_onednn)
+    assert_right(Probe(model).only, model)
+
+
+def test_the_runtime_keeps_what_it_does_better_and_its_own_archives(newer, own):
+    for model in (newer / "FewChannels.pt", own / "Depthwise.pt"):
+        assert "conv2d" in operators_run(model)
+
+
+def test_pooling_and_gelu(newer, lacks_onednn):
+    model = newer / "PooledGelu.pt"
+    operators = operators_run(model)
+    assert ("max_pool2d" not in operators) == lacks_onednn
+    assert ("gelu" not in operators) == (lacks_onednn and RUNTIME < (1, 9))
+    assert_right(Probe("--no-grad", model).only, model)
+
+
+@pytest.mark.parametrize("options", [[], ["--faster-forms"]])
+def test_converted_archives_get_the_forms_on_request(newer, tmp_path, options):
+    model, out = newer / "Depthwise.pt", tmp_path / "out.pt"
+    subprocess.run([COMMAND, "convert", model, "-o", out, *options], check=True)
+    assert ("addcmul_" in operators_run(out, dropin=False)) == bool(options)
+    assert_right(Probe(out, swapped=False).only, model)
+
+
+def was_optimised(model, setup=""):
+    """Optimising starts with inlining the calls."""
+    code = """
+model = torch.jit.load(sys.argv[1])
+model(x)
+print("prim::CallMethod" not in str(torch.jit.last_executed_optimized_graph()))
+"""
+    return python(PRELUDE + setup + code, model) == "True\n"
+
+
+@before("1.12")
+def test_only_a_long_function_from_a_later_release_skips_the_optimiser(newer, own):
+    model = newer / "Long.pt"
+    assert not was_optimised(model)
+    assert was_optimised(newer / "Short.pt")
+    assert was_optimised(own / "Long.pt")
+    assert was_optimised(model, "torch._C._jit_override_can_fuse_on_cpu(True)")
+    assert_right(Probe(model).only, model)
+
+
+@before("1.12")
+def test_the_optimiser_is_back_after_a_long_function_has_raised(newer):
+    code = """
+try:
+    torch.jit.load(sys.argv[1])(x[:, :, :3])
+except RuntimeError:
+    print(torch._C._get_graph_executor_optimize())
+"""
+    assert python(PRELUDE + code, newer / "Long.pt") == "True\n"
