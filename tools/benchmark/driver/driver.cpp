@@ -6,6 +6,9 @@
 //
 //   load, run   the command is a worker, which does that on request and
 //               answers with the seconds that it took
+//   first_load  the worker's first load, in a new process each time
+//   warm_up     its first three runs after that
+//   first_use   both together
 //   process     the processor time of the whole command
 //   memory      its peak resident size
 
@@ -93,6 +96,11 @@ class Process {
   rusage usage_ = {};
 };
 
+// The executor optimises during the first runs.
+double warmUp(Process& worker) {
+  return worker.ask("run") + worker.ask("run") + worker.ask("run");
+}
+
 // Each call takes one sample, in milliseconds or mebibytes.
 std::function<double()> sampler(
     const std::string& measure,
@@ -109,10 +117,19 @@ std::function<double()> sampler(
           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e3;
     };
   }
+  if (measure != "load" && measure != "run") {
+    return [=] {
+      Process worker(command);
+      const double load = worker.ask("load");
+      return 1e3 *
+          ((measure == "warm_up" ? 0 : load) +
+           (measure == "first_load" ? 0 : warmUp(worker)));
+    };
+  }
   const auto worker = std::make_shared<Process>(command);
-  // The executor optimises during the first runs.
-  for (int i = 0; i < (measure == "run" ? 3 : 1); ++i) {
-    worker->ask(measure);
+  worker->ask("load");
+  if (measure == "run") {
+    warmUp(*worker);
   }
   return [=] { return worker->ask(measure) * 1e3; };
 }
