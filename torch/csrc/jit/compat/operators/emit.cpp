@@ -15,6 +15,8 @@
 
 #include <torch/csrc/jit/runtime/operator.h>
 
+#include <algorithm>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -245,7 +247,11 @@ class Chooser {
 
   // Lets each fault of an operator have a function of its own.
   MaybePlan nextWidening(const Call& call) const {
-    bool past_caller = false;
+    const auto& forms = BackportIndex::get().fasterForms(call.op);
+    bool past_caller =
+        std::any_of(forms.begin(), forms.end(), [&](const BackportUse& form) {
+          return form.function == caller_;
+        });
     for (const BackportUse& use : BackportIndex::get().uses(call.op)) {
       if (use.function == caller_) {
         past_caller = true;

@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/operators/autocast.h>
 #include <torch/csrc/jit/compat/optimiser/guards.h>
+#include <torch/csrc/jit/compat/optimiser/known_floats.h>
 #include <torch/csrc/jit/compat/optimiser/no_grad.h>
 
 namespace torch {
@@ -38,6 +39,7 @@ void normalizeAndGuard(const std::shared_ptr<Graph>& graph) {
     if (runtimeLacks(kGradModeSince)) {
       detachInNoGradBlocks(*graph->block());
     }
+    answerTestsForIntegers(*graph);
     guardAgainstOptimiser(*graph, *origin);
   }
 }
