@@ -20,9 +20,14 @@ class FewChannels(Depthwise):
         super().__init__(4)
 
 
-class PooledGelu(Depthwise):
+class PooledStem(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Conv2d(3, 16, 3, stride=2)
+
     def forward(self, x):
-        return functional.gelu(functional.max_pool2d(self.maps * x.flatten(), 3, 1)).sum([2, 3])
+        maps = self.stem(x.repeat(1, 1, 32, 24))
+        return functional.gelu(functional.max_pool2d(maps, 3, 1)).sum([2, 3])
 
 
 class Short(nn.Module):

@@ -50,9 +50,10 @@ def test_the_runtime_keeps_what_it_does_better_and_its_own_archives(newer, own):
         assert "conv2d" in operators_run(model)
 
 
-def test_pooling_and_gelu(newer, lacks_onednn):
-    model = newer / "PooledGelu.pt"
+def test_stem_pooling_and_gelu(newer, lacks_onednn):
+    model = newer / "PooledStem.pt"
     operators = operators_run(model)
+    assert ("conv2d" not in operators) == lacks_onednn
     assert ("max_pool2d" not in operators) == lacks_onednn
     assert ("gelu" not in operators) == (lacks_onednn and RUNTIME < (1, 9))
     assert_right(Probe("--no-grad", model).only, model)

@@ -47,8 +47,7 @@ void readDecorator(
   if (kind == kinds.end()) {
     malformed(file, statement, "unknown decorator");
   }
-  BackportUse use{
-      kind->second, nullptr, kFutureRelease, {1, 0}, "", false, false};
+  BackportUse use{kind->second, nullptr, kFutureRelease, {1, 0}, "", false, ""};
 
   std::vector<std::string> operators;
   for (size_t i = 3; i < statement.tokens().size(); ++i) {
@@ -63,8 +62,9 @@ void readDecorator(
       use.differs = statement.text(i);
     } else if (statement.is(i, "complex_only")) {
       use.complex_only = true;
-    } else if (statement.is(i, "grouped_only")) {
-      use.grouped_only = true;
+    } else if (statement.is(i, "unless_one")) {
+      i += 2;
+      use.unless_one = unquoted(statement, i);
     } else if (statement.tokens()[i].kind == Token::Kind::String) {
       operators.push_back(operatorName(statement, i));
     }

@@ -54,8 +54,9 @@ struct BackportUse {
   std::string differs;
   // Spares the archives in which no call makes a complex tensor.
   bool complex_only;
-  // Spares the convolutions that are known to have one group.
-  bool grouped_only;
+  // Spares a faster form the calls in which this argument is known to be 1, as
+  // it is by default.
+  std::string unless_one;
 
   bool givesOnlyGradient() const {
     return kind == Kind::Gradient || kind == Kind::Subgradient;

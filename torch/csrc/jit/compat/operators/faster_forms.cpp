@@ -4,6 +4,8 @@
 
 #include <ATen/Context.h>
 
+#include <algorithm>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -20,11 +22,23 @@ bool wantsFasterForms(const Origin& origin) {
       : kRuntime < origin.report.oldest_exporter && !at::hasMKLDNN();
 }
 
-bool hasOneGroup(const Binding& binding, const Call& call) {
-  const int groups = binding.schema().argumentIndexWithName("groups").value();
-  return binding.isOmitted(groups) ||
-      constant_as<int64_t>(call.arguments[binding.placeOf(groups)].value) ==
-      int64_t{1};
+// Or a list of ones.
+bool isKnownToBeOne(Value* value) {
+  const auto items = value->node()->inputs();
+  return value->node()->kind() == prim::ListConstruct
+      ? std::all_of(items.begin(), items.end(), isKnownToBeOne)
+      : value->type()->kind() == IntType::Kind &&
+          constant_as<int64_t>(value) == int64_t{1};
+}
+
+bool isRuledOut(
+    const BackportUse& use,
+    const Binding& binding,
+    const Call& call) {
+  const auto index = binding.schema().argumentIndexWithName(use.unless_one);
+  return index &&
+      (binding.isOmitted(*index) ||
+       isKnownToBeOne(call.arguments[binding.placeOf(*index)].value));
 }
 
 Value* emitFirstThatWins(
@@ -41,7 +55,7 @@ Value* emitFirstThatWins(
   const auto binding =
       bindToBackport(*use.function, call, RunTimeChecks::Forbidden);
   if (!runtimeIsIn({use.broken_from, use.since}) || !binding ||
-      (use.grouped_only && hasOneGroup(*binding, call))) {
+      isRuledOut(use, *binding, call)) {
     return others()[0];
   }
   const auto form = [&]() -> std::vector<Value*> {
