@@ -62,7 +62,9 @@ def test_stem_pooling_and_gelu(newer, lacks_onednn):
 @pytest.mark.parametrize("options", [[], ["--faster-forms"]])
 def test_converted_archives_get_the_forms_on_request(newer, tmp_path, options):
     model, out = newer / "Depthwise.pt", tmp_path / "out.pt"
-    subprocess.run([COMMAND, "convert", model, "-o", out, *options], check=True)
+    command = [COMMAND, "convert", model, "-o", out, "--input", "2x3x4", *options]
+    said = subprocess.check_output(command, text=True)
+    assert options or "largest difference 0)" in said
     assert ("addcmul_" in operators_run(out, dropin=False)) == bool(options)
     assert_right(Probe(out, swapped=False).only, model)
 

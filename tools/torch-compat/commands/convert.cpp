@@ -197,6 +197,7 @@ ExitCode convertCommand(const Options& options) {
   Request trial = reference;
   replaceCasts(save, trial.inputs);
   reference.new_device = options.device;
+  reference.is_reference = true;
 
   // This comes first because it finds damage, which a run would stumble over.
   removeAbandonedFiles(folderOf(destination));

@@ -78,7 +78,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     inputs,
     device,
     half,
-    repeat)
+    repeat,
+    is_reference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Reply,
     error,

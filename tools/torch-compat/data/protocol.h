@@ -41,6 +41,9 @@ struct Request {
   std::string device = "cpu";
   bool half = false;
   int repeat = 0;
+  // A conversion is to be compared with this run, which so gets no faster
+  // forms.
+  bool is_reference = false;
 };
 
 // What a module holds, in enough detail to see that a copy has lost nothing.

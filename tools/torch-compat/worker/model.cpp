@@ -179,6 +179,10 @@ Model::Model(const Request& request, Reply& reply)
     module = inspect(*this, request, reply);
     reply.has_gpu = gpuCount() > 0;
   } else {
+    c10::optional<compat::Inspection> without_faster_forms;
+    if (request.is_reference) {
+      without_faster_forms.emplace();
+    }
     module = torch::jit::load(request.model, device);
   }
   reply.loaded = true;

@@ -80,8 +80,8 @@ class LIBTORCH_COMPAT_API Inspection {
   // releases after this runtime.
   bool for_later_releases = false;
 
-  // Such a module gets the faster forms for builds without oneDNN only if this
-  // is set, whatever this build has.
+  // The module gets the faster forms for builds without oneDNN only if this is
+  // set, whatever this build has: once saved, it may run on another.
   bool faster_forms = false;
 
   // Called for each record read, with the memory that the runtime will use.

@@ -11,14 +11,14 @@ namespace jit {
 namespace compat {
 namespace {
 
-// An archive that may be the runtime's own keeps its bits. One that is to be
-// saved may come to run where there is oneDNN.
+// An archive that may be the runtime's own keeps its bits.
 bool wantsFasterForms(const Origin& origin) {
   if (origin.isBackport()) {
     return false;
   }
-  return isForLaterReleases()
-      ? Inspection::current()->faster_forms
+  const Inspection* inspection = Inspection::current();
+  return inspection != nullptr
+      ? inspection->faster_forms
       : kRuntime < origin.report.oldest_exporter && !at::hasMKLDNN();
 }
 
