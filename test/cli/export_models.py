@@ -174,7 +174,7 @@ class Decoder(nn.Module):
 
     def forward(self, tokens: Tensor, shift: Tensor) -> Tensor:
         x = self.embedding(tokens) + shift
-        wide = x.float() * 400
+        wide = (x.float() * 20).mul_(20)  # In place, a number stays a tensor when it is loaded.
         x = (wide * wide.square().mean(-1, True).rsqrt()).to(x.dtype)
         lowest = torch.finfo(x.dtype).min
         mask = torch.full([x.size(0), x.size(0)], lowest, dtype=x.dtype, device=x.device).triu(1)

@@ -23,7 +23,7 @@ class FewChannels(Depthwise):
 class PooledStem(nn.Module):
     def __init__(self):
         super().__init__()
-        self.stem = nn.Conv2d(3, 16, 3, stride=2)
+        self.stem = nn.Conv2d(2, 16, 3, stride=2)
 
     def forward(self, x):
         maps = self.stem(x.repeat(1, 1, 32, 24))
