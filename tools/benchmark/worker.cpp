@@ -69,6 +69,10 @@ int main(int argc, char** argv) {
     load(argv[1]).forward(input);
     return 0;
   }
+  if (std::cin.peek() == EOF) {
+    load(argv[1]); // What the memory rows measure.
+    return 0;
+  }
   // Whether freed memory goes back to the system differs by chance between two
   // processes, and the page faults can outweigh a small operator.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
