@@ -23,15 +23,16 @@ def main(arguments: Optional[List[str]] = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         tree = identify(Path(os.path.abspath(options.tree)))
+        patches = series.load(_PATCHES)
         with locked(tree.root):
-            steps = _patch(tree, options)
+            steps = _patch(tree, series.select(patches, tree), options)
     except (RefusalError, OSError) as error:
         print(f"apply-patches: {error}\nNothing was changed.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("apply-patches: interrupted. Run it again.", file=sys.stderr)
         return 130
-    _report(tree, steps, options)
+    _report(tree, patches, steps, options)
     return 0
 
 
@@ -58,8 +59,7 @@ def _parse(arguments: Optional[List[str]]) -> argparse.Namespace:
     return options
 
 
-def _patch(tree: Tree, options: argparse.Namespace) -> List[Step]:
-    patches = series.select(series.load(_PATCHES), tree)
+def _patch(tree: Tree, patches: List[series.Patch], options: argparse.Namespace) -> List[Step]:
     paths = [diff.path for patch in patches for diff in patch.diffs]
     steps = make_plan(patches, tree.read, options.revert)
     changes = merge(steps)
@@ -80,7 +80,9 @@ def _patch(tree: Tree, options: argparse.Namespace) -> List[Step]:
     return steps
 
 
-def _report(tree: Tree, steps: List[Step], options: argparse.Namespace) -> None:
+def _report(
+    tree: Tree, patches: List[series.Patch], steps: List[Step], options: argparse.Namespace
+) -> None:
     print(f"PyTorch {tree.version}, {tree.kind}")
     if options.check:
         done = "would revert" if options.revert else "would apply"
@@ -88,11 +90,15 @@ def _report(tree: Tree, steps: List[Step], options: argparse.Namespace) -> None:
         done = "reverted" if options.revert else "applied"
     if options.commit:
         done += " and commit" if options.check else " and committed"
-    skipped = "not applied" if options.revert else "already applied"
+    unchanged = "not applied" if options.revert else "already applied"
     for step in steps:
-        print(f"  {done if step.changes else skipped}: {step.patch.name}")
+        print(f"  {done if step.changes else unchanged}: {step.patch.name}")
+    for patch in patches:
+        reason = series.why_skipped(patch, tree)
+        if reason:
+            print(f"  skipped: {patch.name} ({reason})")
     if not steps:
-        print("  nothing to do: no patch is for this release in this form")
+        print("  nothing to do")
     if tree.kind == INSTALLED and tree.release <= (1, 8) and not options.revert:
         print(
             "The type parser of an installed PyTorch is compiled code. For "

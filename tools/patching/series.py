@@ -2,7 +2,7 @@
 
 import email
 from pathlib import Path
-from typing import List, NamedTuple, Set
+from typing import List, NamedTuple, Optional, Set
 
 from .diff import FileDiff, parse_diffs
 from .errors import RefusalError
@@ -14,6 +14,7 @@ class Patch(NamedTuple):
     message: str
     kinds: Set[str]
     releases: Set[Release]
+    spans: str  # The releases as the order file lists them.
     diffs: List[FileDiff]
 
 
@@ -49,6 +50,7 @@ def _load_patch(folder: Path, fields: List[str]) -> Patch:
         message + "\n",
         set(kinds.split(",")),
         _parse_releases(releases),
+        releases,
         parse_diffs(lines, follows[0] if follows else None),
     )
 
@@ -76,8 +78,17 @@ def select(patches: List[Patch], tree: Tree) -> List[Patch]:
     return [
         patch._replace(diffs=[diff for diff in patch.diffs if _belongs(diff, tree)])
         for patch in patches
-        if tree.kind in patch.kinds and tree.release in patch.releases
+        if why_skipped(patch, tree) is None
     ]
+
+
+def why_skipped(patch: Patch, tree: Tree) -> Optional[str]:
+    if tree.release not in patch.releases:
+        spans = patch.spans.replace("-", " to ").replace(",", " and ")
+        return f"it is for PyTorch {spans}"
+    if tree.kind not in patch.kinds:
+        return f"it is only for {' and '.join(sorted(patch.kinds))} trees"
+    return None
 
 
 def _belongs(diff: FileDiff, tree: Tree) -> bool:

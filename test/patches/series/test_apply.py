@@ -1,5 +1,7 @@
 """Which patches a tree gets, and what is refused."""
 
+import re
+
 import pytest
 from trees import (
     COMMAND,
@@ -55,6 +57,21 @@ def test_check_apply_and_revert_twice(tmp_path, make, version, expected):
     for _ in range(2):
         succeed("--revert", tree)
         assert snapshot(tree) == original
+
+
+@pytest.mark.parametrize("options", [[], ["--check"], ["--revert"]])
+@pytest.mark.parametrize(
+    ("make", "version", "reasons"),
+    [
+        (make_source, "1.7.0a0", {"0003": "it is for PyTorch 1.8 to 1.13 and 2.0 to 2.16"}),
+        (make_source, "1.8.0a0", {}),
+        (make_source, "2.1.0", dict.fromkeys(["0001", "0002"], "it is for PyTorch 1.6 to 1.8")),
+        (make_installed, "1.8.1", dict.fromkeys(["0001", "0002"], "it is only for source trees")),
+    ],
+)
+def test_says_which_patches_it_skipped_and_why(tmp_path, options, make, version, reasons):
+    output = succeed(*options, make(tmp_path / "tree", version))
+    assert dict(re.findall(r"skipped: (\d+)\S+ \((.*)\)", output)) == reasons
 
 
 def test_entry_goes_after_line_8(source):
