@@ -2,6 +2,7 @@ if(NOT TARGET torch-compat)
   return()
 endif()
 
+set(suite cli)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_library(cli_custom_op MODULE custom_op.cpp)
@@ -22,10 +23,14 @@ add_executable(cli_program_with_fix program.cpp)
 target_link_libraries(cli_program_with_fix PRIVATE libtorch_compat ${CMAKE_DL_LIBS})
 set_target_properties(cli_program_with_fix PROPERTIES ENABLE_EXPORTS ON)
 
-compat_add_pytest(NAME cli PATH . ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
-  ENVIRONMENT "COMPAT_STOCK_LIBRARY=${LIBTORCH_STOCK_LIBRARY}")
+set(options PATH . QUICK ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
+  ENVIRONMENT "COMPAT_STOCK_LIBRARY=${LIBTORCH_STOCK_LIBRARY}"
+  NEEDS torch-compat cli_program)
+compat_add_pytest(NAME cli.each_runtime MARKED each_runtime ${options} cli_custom_op)
+compat_add_pytest(NAME cli.once MARKED "not each_runtime" ONCE ${options}
+  cli_faults cli_program_as_needed cli_program_with_fix)
 
 option(COMPAT_LARGE "Also test an archive of over 4 GB" OFF)
 if(COMPAT_LARGE)
-  compat_add_pytest(NAME cli_large PATH on_request)
+  compat_add_pytest(NAME cli_large PATH on_request NEEDS torch-compat)
 endif()

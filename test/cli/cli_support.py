@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import json
 import os
 import resource
@@ -48,12 +47,6 @@ def cli(
 
 def check_json(*arguments: object, **options: Any) -> Any:
     return json.loads(cli("check", "--json", *arguments, **options).stdout)
-
-
-@functools.lru_cache(maxsize=None)
-def environment(name: str) -> Path:
-    setup = HERE.parents[1] / "tools/setup-env"
-    return Path(subprocess.check_output([setup, name], text=True).strip())
 
 
 def python(name: str, script: str, *arguments: str | Path) -> None:

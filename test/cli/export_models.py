@@ -6,6 +6,7 @@ from typing import Dict, List, NamedTuple, Optional, Tuple
 
 import numpy
 import torch
+import torchscript
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -250,8 +251,8 @@ def export_newest(folder: Path) -> None:
 
 
 def export_own(folder: Path) -> None:
-    torch.jit.trace(nn.Linear(4, 2), torch.rand(1, 4)).save(str(folder / "Own.pt"))
-    torch.jit.script(nn.Dropout()).save(str(folder / "Training.pt"))
+    torchscript.trace(nn.Linear(4, 2), torch.rand(1, 4)).save(str(folder / "Own.pt"))
+    torchscript.script(nn.Dropout()).save(str(folder / "Training.pt"))
 
 
 if __name__ == "__main__":

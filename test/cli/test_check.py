@@ -27,6 +27,8 @@ def line_of(text):
     return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_archive_of_the_runtime_itself(models):
     # Any other may be from a later release, for all that it shows.
     stated = [] if RUNTIME in ("1.7", "1.8") else ["--exporter", RUNTIME]
@@ -39,6 +41,7 @@ def test_archive_of_the_runtime_itself(models):
 
 @before("2.0")
 @pytest.mark.parametrize("setting", ["", "off", "log"])
+@pytest.mark.each_runtime
 def test_newer_archive(models, setting):
     report = check_json(models / "Classifier.pt", env={"LIBTORCH_COMPAT": setting})
     assert (report["kind"], report["loads"]) == ("torchscript", True)
@@ -61,6 +64,7 @@ def test_text_ends_with_the_next_step(models):
 
 
 @before("1.11")
+@pytest.mark.each_runtime
 def test_verdict_first_and_precautions_on_request(models):
     model = models / "Classifier.pt"
     text, whole = cli("check", model).stdout, cli("check", model, "--all").stdout
@@ -73,6 +77,7 @@ def test_verdict_first_and_precautions_on_request(models):
     assert not found["aten::scaled_dot_product_attention"]["precaution"]
 
 
+@pytest.mark.each_runtime
 def test_saved_after_optimize_for_inference(models, tmp_path):
     report = check_json(models / "Optimized.pt", status=1)
     assert report["next_steps"][0].startswith("Save the model before")
@@ -83,6 +88,8 @@ def test_saved_after_optimize_for_inference(models, tmp_path):
 
 
 @before("2.0")
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_every_obstacle_at_once(models):
     found = obstacles(check_json(models / "RareBranches.pt"))
     assert found["aten::scaled_dot_product_attention"]["action"] == "backported"
@@ -95,6 +102,7 @@ def test_every_obstacle_at_once(models):
 
 
 @before("2.1")
+@pytest.mark.each_runtime
 def test_changed_meaning_is_not_fine_on_stock(models):
     report = check_json(models / "FloorDivide.pt")
     changed = {
@@ -107,6 +115,7 @@ def test_changed_meaning_is_not_fine_on_stock(models):
     assert ("aten::floor_divide" in changed) == (not ROUNDS_DOWN)
 
 
+@pytest.mark.each_runtime
 def test_calls_bound_the_exporter(models):
     exporter = check_json(models / "Resizer.pt")["exporter"]
     assert (exporter["oldest"], exporter["newest"]) == ("2.12", None)
@@ -117,12 +126,14 @@ def test_calls_bound_the_exporter(models):
 
 
 @before("2.12")
+@pytest.mark.each_runtime
 def test_a_scripted_interpolation(models, tmp_path):
     model, out = models / "Resizer.pt", tmp_path / "out.pt"
     assert check_json(model)["verdict"] == "with_drop_in"
     assert "the outputs match" in cli("convert", model, "-o", out, "--input", "1x1x3x3").stdout
 
 
+@pytest.mark.each_runtime
 def test_operator_from_a_library(models):
     report = check_json(models / "CustomOp.pt", status=1)
     assert report["verdict"] == "not_at_all"
@@ -131,6 +142,7 @@ def test_operator_from_a_library(models):
     assert check_json("--load-library", CUSTOM_OP, models / "CustomOp.pt")["loads"]
 
 
+@pytest.mark.each_runtime
 def test_class_from_a_library(models, tmp_path):
     contents = records(models / "Echo.pt")
     contents["code/__torch__.py"] = contents["code/__torch__.py"].replace(
@@ -141,6 +153,7 @@ def test_class_from_a_library(models, tmp_path):
     assert obstacles(report)["torch.classes.trt.Engine"]["action"] == "needs_library"
 
 
+@pytest.mark.each_runtime
 def test_future_format(models, tmp_path):
     contents = records(models / "Classifier.pt")
     contents.update({name: b"99\n" for name in contents if name.endswith("version")})
@@ -158,6 +171,7 @@ def test_limits_refuse_quickly(models, tmp_path, code):
     assert time.monotonic() - start < 20
 
 
+@pytest.mark.each_runtime
 def test_damaged_pickle_is_a_verdict_not_a_crash(models, tmp_path):
     contents = {**records(models / "Echo.pt"), "data.pkl": b"\x80\x02bQR."}
     report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
@@ -174,6 +188,7 @@ def test_damaged_pickle_is_a_verdict_not_a_crash(models, tmp_path):
         ("empty.pt", "empty"),
     ],
 )
+@pytest.mark.quick
 def test_other_files_are_named_by_every_command(models, tmp_path, name, kind):
     (models / "cut.pt").write_bytes((models / "Echo.pt").read_bytes()[:2000])
     (models / "page.pt").write_text("<!DOCTYPE html><title>404</title>")
@@ -216,6 +231,7 @@ def test_spaces_and_accents(models, tmp_path, name):
     ],
     ids=" ".join,
 )
+@pytest.mark.quick
 def test_wrong_usage(arguments):
     result = cli(*arguments, status=2)
     assert "Usage:" in result.stderr
@@ -228,6 +244,7 @@ def test_help_and_version():
     assert f"for LibTorch {RUNTIME}" in cli("--version").stdout
 
 
+@pytest.mark.each_runtime
 def test_libtorch_in_another_place(models, libtorch):
     own = models / "Own.pt"
     assert check_json(own, "--libtorch", libtorch.root, env=libtorch.env)["loads"]

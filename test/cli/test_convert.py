@@ -32,6 +32,8 @@ def extra_files(archive):
     return {name: data for name, data in records(archive).items() if name.startswith("extra/")}
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_stock_pytorch_runs_every_method(models, tmp_path):
     model, out, image = models / "Classifier.pt", tmp_path / "out.pt", models / "image.npy"
     before = model.read_bytes()
@@ -47,11 +49,14 @@ def test_stock_pytorch_runs_every_method(models, tmp_path):
         assert_close(numpy.load(tmp_path / name), numpy.load(models / name))
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_changed_meaning_is_written_in(models, tmp_path):
     cli("convert", models / "FloorDivide.pt", "-o", tmp_path / "out.pt", env=STOCK)
     assert "  -4\n" in cli("run", tmp_path / "out.pt", "--input", "-7", env=STOCK).stdout
 
 
+@pytest.mark.each_runtime
 def test_changed_meanings_apply_once(models, tmp_path):
     out = tmp_path / "out.pt"
     cli("convert", models / "FloorDivide.pt", "-o", out)
@@ -66,12 +71,14 @@ def test_comparison_does_not_change_the_saved_state(models, tmp_path):
     assert "  2049\n" in cli("run", out, "--method", "state", env=STOCK).stdout
 
 
+@pytest.mark.each_runtime
 def test_literals_are_kept(models, tmp_path):
     cli("convert", models / "Echo.pt", "-o", tmp_path / "out.pt")
     result = cli("run", tmp_path / "out.pt", "--method", "literals", env=STOCK)
     assert result.stdout.splitlines()[1::2] == ["  été € \\0)+ \x00\x01", "  -inf"]
 
 
+@pytest.mark.each_runtime
 def test_other_results_are_refused(models, tmp_path):
     result = cli("convert", models / "Forgetful.pt", "-o", tmp_path / "o.pt", "-i", "2x2", status=1)
     assert "other results: output differs by" in result.stderr
@@ -79,6 +86,7 @@ def test_other_results_are_refused(models, tmp_path):
 
 
 @before("2.3")
+@pytest.mark.each_runtime
 def test_what_raises_is_pointed_out(models, tmp_path):
     out = tmp_path / "out.pt"
     assert "_weight_int8pack_mm" in cli("convert", models / "RareBranches.pt", "-o", out).stderr
@@ -87,6 +95,7 @@ def test_what_raises_is_pointed_out(models, tmp_path):
     assert "_weight_int8pack_mm" in error
 
 
+@pytest.mark.each_runtime
 def test_operator_from_a_library(models, tmp_path):
     arguments = ["convert", models / "CustomOp.pt", "-o", tmp_path / "out.pt"]
     assert "--load-library" in cli(*arguments, status=1).stderr
@@ -94,6 +103,7 @@ def test_operator_from_a_library(models, tmp_path):
     assert "must load" in cli(*arguments, "--load-library", CUSTOM_OP, "--input", "2x2").stdout
 
 
+@pytest.mark.each_runtime
 def test_archive_that_was_zipped_again(models, tmp_path):
     contents = {"": b"", "extra/": b"", "data/": b"", **records(models / "Classifier.pt")}
     model = write_archive(tmp_path / "again.zip", contents, zipfile.ZIP_DEFLATED)
@@ -107,6 +117,7 @@ def test_archive_that_was_zipped_again(models, tmp_path):
 
 
 @pytest.mark.parametrize("link", [None, os.link, os.symlink])
+@pytest.mark.quick
 def test_input_is_never_the_output(models, tmp_path, link):
     model = out = shutil.copy(models / "Echo.pt", tmp_path)
     if link:

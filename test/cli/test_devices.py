@@ -7,6 +7,8 @@ import numpy
 import pytest
 from cli_support import assert_close, check_json, cli, outputs_in, records, write_archive
 
+pytestmark = pytest.mark.each_runtime
+
 
 def opcodes(pickle):
     """Each opcode's name, bytes and value, with memo look-ups resolved."""

@@ -6,6 +6,8 @@ from cli_support import check_json, cli, outputs_in, records
 from compare import value_difference
 from running import before
 
+pytestmark = pytest.mark.each_runtime
+
 STOCK = {"LIBTORCH_COMPAT": "off"}
 
 
@@ -15,6 +17,7 @@ def run_on_stock(model, inputs, folder):
 
 
 @pytest.mark.parametrize("dtype, tolerance", [("float32", 1e-4), ("float16", 5e-3)])
+@pytest.mark.quick
 def test_weights_casts_and_masks_follow(models, tmp_path, dtype, tolerance):
     out, inputs = tmp_path / "out.pt", [models / "tokens.npy", models / "shift.npy"]
     text = cli("convert", models / "Decoder.pt", "--dtype", dtype, "-o", out, "-i", *inputs).stdout

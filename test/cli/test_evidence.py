@@ -4,6 +4,8 @@ import pytest
 from cli_support import HERE, ROUNDS_DOWN, check_json, cli, records, write_archive
 from exporting import export
 
+pytestmark = pytest.mark.each_runtime
+
 
 @pytest.fixture
 def without_table(tmp_path):

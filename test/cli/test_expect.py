@@ -17,6 +17,7 @@ def classify(request, models, tmp_path):
     return call
 
 
+@pytest.mark.quick
 def test_the_exporters_outputs(classify, models):
     text = classify("--expect", models / "forward.npy")
     assert "match the ex" in text

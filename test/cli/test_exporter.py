@@ -3,6 +3,8 @@
 import pytest
 from cli_support import ROUNDS_DOWN, RUNTIME, check_json, cli, records, write_archive
 
+pytestmark = pytest.mark.each_runtime
+
 
 @pytest.fixture
 def ambiguous(models, tmp_path):

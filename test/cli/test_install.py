@@ -11,17 +11,17 @@ from cli_support import (
     COMMAND,
     RUNTIME,
     cli,
-    environment,
     fault,
     limit_file_size,
     obey_permissions,
     snapshot,
 )
+from running import prefix_of
 
 DROP_IN = BUILD / "lib/libtorch.so"
 
 # It has its libraries in the prefix.
-OTHER = "torch-2.10" if RUNTIME == "2.14" else "torch-2.14"
+OTHER = "2.10" if RUNTIME == "2.14" else "2.14"
 
 
 def replace(path, data):
@@ -32,9 +32,11 @@ def replace(path, data):
 def upgrade_cpu_library(libtorch):
     path = libtorch.lib / "libtorch_cpu.so"
     path.unlink()
-    path.symlink_to(environment(OTHER) / "lib/libtorch_cpu.so")
+    path.symlink_to(prefix_of(OTHER) / "lib/libtorch_cpu.so")
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_round_trip_gives_back_the_same_file(libtorch):
     libtorch.library.chmod(0o750)
     before = libtorch.library.stat()
@@ -145,6 +147,7 @@ def test_other_hard_links_keep_their_bytes(libtorch, tmp_path):
     assert cache.samefile(libtorch.library)
 
 
+@pytest.mark.each_runtime
 def test_versioned_links_stay(libtorch):
     libtorch.library.rename(libtorch.lib / "libtorch.so.1.2.3")
     (libtorch.lib / "libtorch.so.1").symlink_to(libtorch.lib / "libtorch.so.1.2.3")
@@ -174,6 +177,7 @@ def test_upgrade_that_moved_a_versioned_link(libtorch):
     assert not list(libtorch.lib.glob("*.backup"))
 
 
+@pytest.mark.each_runtime
 def test_link_into_another_installation_is_not_followed(libtorch, tmp_path):
     theirs = libtorch.library.rename(tmp_path / "libtorch.so")
     libtorch.library.symlink_to(theirs)
@@ -187,7 +191,7 @@ def test_link_into_another_installation_is_not_followed(libtorch, tmp_path):
 
 def test_upgrade_is_not_undone(libtorch):
     cli("install", libtorch.root)
-    newer = (environment(OTHER) / "lib/libtorch.so").read_bytes()
+    newer = (prefix_of(OTHER) / "lib/libtorch.so").read_bytes()
     replace(libtorch.library, newer)
     upgrade_cpu_library(libtorch)
     before = snapshot(libtorch.lib)
@@ -223,6 +227,7 @@ def test_library_with_more_dependencies_is_refused(libtorch):
 
 
 @pytest.mark.parametrize("damage", ["removed", "cut off"])
+@pytest.mark.each_runtime
 def test_lost_original_leaves_the_drop_in(libtorch, damage):
     cli("install", libtorch.root)
     libtorch.backup.unlink()
@@ -258,6 +263,7 @@ def test_command_without_its_lib_folder(libtorch, tmp_path):
     assert snapshot(libtorch.lib) == libtorch.pristine
 
 
+@pytest.mark.each_runtime
 def test_conda_keeps_the_file_in_the_prefix(libtorch):
     package = libtorch.lib / "python3.12/site-packages/torch"
     (package / "lib").mkdir(parents=True)

@@ -21,6 +21,8 @@ def echo(models, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["forward", "features"])
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_matches_the_exporter(models, tmp_path, method):
     model, folder = models / "Classifier.pt", tmp_path / "new/folder"
     result = cli("run", model, "--method", method, "--input", models / "image.npy", "-o", folder)
@@ -32,12 +34,14 @@ def test_matches_the_exporter(models, tmp_path, method):
 
 
 @before("2.12")
+@pytest.mark.each_runtime
 def test_switched_off_it_is_the_stock_runtime(models):
     arguments = ["run", models / "Resizer.pt", "--input", "1x1x3x3"]
     assert "float32 [1, 1, 6, 6]" in cli(*arguments).stdout
     assert "torch-compat: " in cli(*arguments, env={"LIBTORCH_COMPAT": "off"}, status=1).stderr
 
 
+@pytest.mark.each_runtime
 def test_arrays_of_every_kind(echo, tmp_path):
     values = numpy.arange(-11, 13).reshape(2, 3, 4)
     types = ["?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16", ">i4", ">f8", ">c8"]
@@ -126,6 +130,8 @@ def test_shapes_numbers_and_casts(echo, tmp_path):
     ]
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_plain_values(echo, tmp_path):
     assert "words, 12" in echo("plain", "-3", "2", "false", "words, 12").stdout
     assert [a.item() for a in outputs_in(tmp_path / "out")] == [-3, 2.0, False, 7]
@@ -143,6 +149,7 @@ def test_lone_values_stand_for_lists(echo, tmp_path):
     assert outputs_in(tmp_path / "out")[3].tolist() == [4, 5]
 
 
+@pytest.mark.each_runtime
 def test_tensors_that_numpy_cannot_hold(echo, tmp_path):
     x = numpy.array([[0.5, 1], [2, 4]], "float32")
     numpy.save(tmp_path / "x.npy", x)
@@ -191,6 +198,7 @@ def test_wrong_options(models, arguments, message):
     assert message in cli("run", models / "Echo.pt", *arguments, status=2).stderr
 
 
+@pytest.mark.each_runtime
 def test_half_leaves_integers_alone(echo, tmp_path):
     assert "float16 [2, 2]" in echo("forward", "2x2", options=["--half"]).stdout
     echo("state", options=["--half"])
@@ -217,6 +225,7 @@ def test_library_in_the_current_folder(models):
     assert "demo::twice" in cli("run", *arguments[2:], status=1).stderr
 
 
+@pytest.mark.each_runtime
 def test_operator_without_a_backport_raises_only_when_reached(models):
     arguments = ["run", models / "RareBranches.pt", "--input", "1x2x4"]
     assert "float32 [1, 2, 4]" in cli(*arguments).stdout

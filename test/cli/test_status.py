@@ -16,6 +16,8 @@ def predict(libtorch, program, **env):
     return result.stdout
 
 
+@pytest.mark.each_runtime
+@pytest.mark.quick
 def test_before_and_after_install(libtorch):
     assert f"torch-compat install '{libtorch.lib}'" in predict(libtorch, "cli_program")
     cli("install", libtorch.root)
@@ -29,6 +31,7 @@ def test_program_that_uses_another_libtorch(libtorch):
     assert f"stock library {os.environ['COMPAT_LIBTORCH_ROOT']}" in answer
 
 
+@pytest.mark.each_runtime
 def test_first_on_the_library_path(libtorch):
     assert predict(libtorch, "cli_program", LD_LIBRARY_PATH=str(BUILD / "lib")).startswith("Yes")
 

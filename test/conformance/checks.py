@@ -39,12 +39,12 @@ NO_VALID_RESULT = re.compile(
 )
 
 
-def replay_settled(runtime: Runtime, cases: Path) -> Results:
+def replay_settled(runtime: Runtime, cases: Path, names: Collection[str] | None = None) -> Results:
     """From 2.1 on, an archive may be the runtime's own, and then keeps its meanings and rounding.
 
     Such a case is replayed with a later exporter stated, provided that it has warned of a meaning.
     """
-    results = runtime.replay(cases)
+    results = runtime.replay(cases, names=names)
     if not runtime.later_exporter():
         return results
     unsettled = [

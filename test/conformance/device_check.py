@@ -1,29 +1,35 @@
 """Runs the backports' TorchScript against the native operators, in float and half precision.
 
-Any recent PyTorch runs this file. FOLDER comes from `tools/conformance --lower FOLDER`, on this or
+Any recent PyTorch runs this file. FOLDER has the archives that `Runtime.lower` saved, on this or
 another machine. Exits with 77 where the device is absent.
 """
 
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import io
+import os
 import sys
 import warnings
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator, NamedTuple
 
 import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "harness"))
+import torchscript
 from compare import relative_error, value_difference
-from recording import Case, read_all
+from isolation import in_parallel, isolated
+from recording import Case, Program, read_all
 from tensors import flatten, to_numpy, unpack
 
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 1e-2}
 SKIPPED = 77
-RAISES = "raises "
+RAISES, CRASHES = "raises ", "ends the process: "
+# Of processor time for a case, which for the first includes starting CUDA.
+SECONDS = 120
 
 
 def results_of(module: Any, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -64,42 +70,88 @@ def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.
     return "match"
 
 
+class Job(NamedTuple):
+    program: Program
+    case: Case
+    dtype: torch.dtype
+
+
+def check(job: Job, device: str) -> str:
+    try:
+        native = torchscript.load(io.BytesIO(job.program.original))
+        backported = torchscript.load(io.BytesIO(job.program.archive))
+    except RuntimeError:
+        return "skipped"  # This release lacks an operator.
+    # A backport may refuse, or need something that has since been removed.
+    if compare(native, backported, job.case, "cpu", torch.float32).startswith(RAISES):
+        return "skipped"
+    return compare(native, backported, job.case, device, job.dtype)
+
+
+def check_isolated(jobs: list[Job], device: str) -> list[str]:
+    def check_each(rest: list[Job]) -> Iterator[str]:
+        for job in rest:
+            verdict = check(job, device)
+            # After an assertion in a kernel, each call to the GPU raises. That ends this child.
+            torch.ones(1, device=device).item()
+            yield verdict
+
+    # CUDA reserves more addresses than any limit would allow.
+    return isolated(jobs, check_each, lambda cause: CRASHES + cause, SECONDS, memory=None)
+
+
+def verdicts_of(jobs: list[Job], device: str) -> list[str]:
+    """A case is skipped if the native operator alone ends the process."""
+    verdicts = check_isolated(jobs, device)
+    for index, (job, verdict) in enumerate(zip(jobs, verdicts)):
+        if verdict.startswith(CRASHES):
+            native = dataclasses.replace(job.program, archive=job.program.original)
+            if check_isolated([job._replace(program=native)], device)[0].startswith(CRASHES):
+                print(
+                    f"{job.case.name} in {job.dtype}: PyTorch's own operator {verdict}", flush=True
+                )
+                verdicts[index] = "skipped"
+    return verdicts
+
+
+def has_gpu() -> bool:
+    """Asks in a child, since CUDA does not work in the children of a process that has used it."""
+    return isolated([0], lambda _: iter([torch.cuda.is_available()]), lambda _: False, memory=None)[
+        0
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--device", default="cuda")
     options = parser.parse_args()
-    if options.device.startswith("cuda") and not torch.cuda.is_available():
+    # Newer GPUs would otherwise multiply floats with ten bits of mantissa.
+    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+    torch.set_num_threads(1)
+    if options.device.startswith("cuda") and not has_gpu():
         print(f"Skipped: PyTorch {torch.__version__} finds no GPU.")
         return SKIPPED
     warnings.simplefilter("ignore")
-    counts: Counter[str] = Counter()
-    for _, program in read_all(options.folder):
-        cases = [
-            case
-            for case in program.cases
-            if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
-        ]
+    jobs = [
+        Job(program, case, dtype)
+        for _, program in read_all(options.folder)
+        for case in program.cases
+        if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
         # Without its optimiser PyTorch ignores autocast, and so has no result to compare with.
-        if not cases or "torch.autocast(" in cases[0].name:
-            continue
-        try:
-            native = torch.jit.load(io.BytesIO(program.original))
-            backported = torch.jit.load(io.BytesIO(program.archive))
-        except RuntimeError:
-            counts["skipped"] += len(cases) * len(TOLERANCES)  # This release lacks an operator.
-            continue
-        for case in cases:
-            # A backport may refuse, or need something that has since been removed.
-            if compare(native, backported, case, "cpu", torch.float32).startswith(RAISES):
-                counts["skipped"] += len(TOLERANCES)
-                continue
-            for dtype in TOLERANCES:
-                verdict = compare(native, backported, case, options.device, dtype)
-                if verdict not in ("match", "skipped"):
-                    print(f"{case.name} in {dtype}: {verdict}")
-                    verdict = "failed"
-                counts[verdict] += 1
+        if "torch.autocast(" not in case.name
+        for dtype in TOLERANCES
+    ]
+    if options.device == "cpu":
+        verdicts = in_parallel(jobs, lambda share: verdicts_of(share, "cpu"))
+    else:
+        verdicts = verdicts_of(jobs, options.device)  # Each process would take memory of the GPU.
+    counts: Counter[str] = Counter()
+    for job, verdict in zip(jobs, verdicts):
+        if verdict not in ("match", "skipped"):
+            print(f"{job.case.name} in {job.dtype}: {verdict}")
+            verdict = "failed"
+        counts[verdict] += 1
     print(f"On {options.device}: {dict(counts)}")
     return 0 if counts["match"] and not counts["failed"] else 1
 

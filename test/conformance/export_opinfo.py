@@ -28,6 +28,7 @@ from left_out import (
 )
 from recorder import Recorder, record
 from recording import LOW_PRECISION, Case, write_recording
+from requested import export_each
 from tensors import flatten, pack_view, short_name, unpack
 from torch.utils._pytree import tree_map_only
 
@@ -90,14 +91,14 @@ ALWAYS_SAMPLED = [
 ]
 
 
-def load_database() -> list[Any]:
+def load_database() -> dict[str, Any]:
     # The database imports expecttest only for a base class of tests that are not run here.
     stand_in = types.ModuleType("expecttest")
     stand_in.TestCase = unittest.TestCase  # type: ignore[attr-defined]
     sys.modules.setdefault("expecttest", stand_in)
     from torch.testing._internal.common_methods_invocations import op_db
 
-    return list(op_db)
+    return {name_of(info): info for info in op_db}
 
 
 def name_of(info: Any) -> str:
@@ -184,6 +185,10 @@ def applies(info: Any, form: Form, dtype: torch.dtype) -> bool:
     return info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
 
 
+def kinds_of(info: Any) -> list[tuple[Form, torch.dtype]]:
+    return [(form, dtype) for form in FORMS for dtype in form.counts if applies(info, form, dtype)]
+
+
 def suits(form: Form, sample: Any) -> bool:
     if form.vary is variations.channels_last:
         return any(tensor.dim() in (4, 5) for tensor in tensors_of(sample))
@@ -198,7 +203,7 @@ def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, torch.dtype
         torch.manual_seed(0)
         return list(info.sample_inputs("cpu", dtype, requires_grad=requires_grad))
 
-    kinds = [(form, dtype) for form in FORMS for dtype in form.counts if applies(info, form, dtype)]
+    kinds = kinds_of(info)
     chooser = random.Random(f"{seed} {name_of(info)}")
     if seed is not None:
         always = [kind for kind in kinds if (kind[0].name, kind[1]) in ALWAYS_SAMPLED]
@@ -230,8 +235,8 @@ def require_stable_gradients(module: Any, case: Case) -> None:
         raise ValueError("The exporter's own gradient is off by more than the tolerance.")
 
 
-def export(info: Any, folder: Path, seed: int | None) -> dict[str, str]:
-    """Returns the cases that the exporter itself cannot compile, save, load or run."""
+def export(info: Any, folder: Path, seed: int | None) -> None:
+    """ENTRY.failures gets the cases that the exporter itself cannot compile, save, load or run."""
     recorder = Recorder()
     failures = {}
     for name, form, dtype, sample in choose(info, seed):
@@ -247,27 +252,17 @@ def export(info: Any, folder: Path, seed: int | None) -> dict[str, str]:
         except Exception as error:
             failures[name] = str(error).strip().partition("\n")[0]
     write_recording(folder, name_of(info), recorder.programs())
-    return failures
+    (folder / f"{name_of(info)}.failures").write_text(json.dumps(failures, indent=1))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("request")
     parser.add_argument("--seed", type=int, help="export only a sample of each entry's samples")
     options = parser.parse_args()
     database = load_database()
     warnings.simplefilter("ignore")
-    failures = {}
-    for done, info in enumerate(database):
-        if sys.stderr.isatty():
-            print(f"\rexporting {done + 1}/{len(database)}", end="", file=sys.stderr)
-        failures.update(export(info, options.folder, options.seed))
-    summary = {
-        "exporter": torch.__version__,
-        "entries": [name_of(info) for info in database],
-        "not_exportable": failures,
-    }
-    (options.folder / "summary.json").write_text(json.dumps(summary, indent=1))
+    export_each(lambda name, folder: export(database[name], folder, options.seed))
 
 
 if __name__ == "__main__":

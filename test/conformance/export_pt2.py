@@ -5,7 +5,6 @@ The right answer is that of PyTorch's own run of the exported program.
 
 from __future__ import annotations
 
-import argparse
 import io
 import logging
 import random
@@ -28,6 +27,7 @@ from export_opinfo import (
 )
 from recorder import Recorder, exact_results, record
 from recording import LOW_PRECISION, Array, Program, write_recording
+from requested import export_each
 from tensors import flatten, pack_view, short_name, unpack
 
 # A form of export_opinfo.py and a dtype, with how many samples are exported, and how many of
@@ -105,16 +105,8 @@ def export(info: Any, folder: Path) -> None:
     write_recording(folder, name_of(info), [*traces.programs(), *programs])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    options = parser.parse_args()
+if __name__ == "__main__":
     database = load_database()
     warnings.simplefilter("ignore")
     logging.disable()
-    for info in database:
-        export(info, options.folder)
-
-
-if __name__ == "__main__":
-    main()
+    export_each(lambda name, folder: export(database[name], folder))

@@ -1,10 +1,9 @@
-"""Exports written_cases.txt and a grid of mixed operands. Runs in the newest PyTorch."""
+"""Exports the cases that written.py names. Runs in the newest PyTorch."""
 
 from __future__ import annotations
 
-import argparse
+import hashlib
 import io
-import itertools
 import math
 import re
 import warnings
@@ -15,6 +14,7 @@ from typing import Any, Callable
 import torch
 from recorder import Recorder, nodes_of, record
 from recording import Array, Program, write_recording
+from requested import export_each
 from tensors import pack_view, unpack
 
 NAMES = {"torch": torch, "F": torch.nn.functional, "ValueError": ValueError}
@@ -41,78 +41,6 @@ TENSORS = {
     "maps": torch.randn(2, 32, 7, 10),
     "filters": torch.randn(64, 1, 3, 3),
 }
-
-# OpInfo gives both operands one dtype, and tracing makes a tensor of every number.
-MIXED_OPERATIONS = [
-    "add",
-    "sub",
-    "rsub",
-    "mul",
-    "div",
-    "floor_divide",
-    "remainder",
-    "fmod",
-    "pow",
-    "float_power",
-    "maximum",
-    "minimum",
-    "fmax",
-    "max",
-    "atan2",
-    "eq",
-    "lt",
-    "ge",
-    "logical_and",
-    "bitwise_and",
-    "bitwise_xor",
-    "copysign",
-    "xlogy",
-    "clamp_min",
-    "clamp_max",
-]
-MIXED_EXPRESSIONS = [
-    *(f"torch.{name}({{}}, {{}})" for name in MIXED_OPERATIONS),
-    'torch.div({}, {}, rounding_mode="floor")',
-    'torch.div({}, {}, rounding_mode="trunc")',
-    "torch.where(b, {}, {})",
-    "torch.cat([{}, {}])",
-    "torch.stack([{}, {}])",
-    "{} & {}",
-    "{} | {}",
-    "{} ** {}",
-    "{} % {}",
-    "{} / {}",
-]
-MIXED_OPERANDS = [
-    pair.split(",")
-    for pair in [
-        "i,f",
-        "f,i",
-        "i,2.5",
-        "i,-2",
-        "i,2",
-        "f,-2",
-        "f,0.3",
-        "2.5,i",
-        "-7,i",
-        "2,f",
-        "big,3",
-        "big,i",
-        "u8,i",
-        "u8,2.5",
-        "b,i",
-        "b,f",
-        "b,2",
-        "i32,i",
-        "i32,i_0d",
-        "i,f64",
-        "i,f64_0d",
-        "f,f64",
-        "f,f64_0d",
-        "f,i_0d",
-        "i_0d,f",
-    ]
-]
 
 
 def function_of(line: str) -> tuple[str, list[Array]]:
@@ -167,43 +95,18 @@ def traced_in_submodule(name: str, line: str) -> Program:
     return Program(saved.getvalue(), None, operators, [case])
 
 
-def export_listed(folder: Path) -> None:
-    text = Path(__file__).with_name("written_cases.txt").read_text()
-    _, *sections = re.split(r"^\[(\w+)\]$", text, flags=re.MULTILINE)
-    for title, section in zip(sections[::2], sections[1::2]):
-        export = {"submodule": traced_in_submodule, "gpu_only": scripted_for_a_gpu}.get(
-            title, scripted
-        )
-        programs = []
-        for line in filter(None, section.splitlines()):
-            try:
-                programs.append(export(f"written.{title}/{line}", line))
-            except Exception as error:
-                raise SystemExit(f"The exporter cannot run this case:\n{line}\n{error}") from error
-        write_recording(folder, f"written.{title}", programs)
-
-
-def export_mixed(folder: Path) -> None:
-    programs = []
-    for expression, operands in itertools.product(MIXED_EXPRESSIONS, MIXED_OPERANDS):
-        line = "return " + expression.format(*operands)
-        if "[" in expression and not set(operands) <= set(TENSORS):
-            continue
-        try:
-            programs.append(scripted(f"written.mixed/{line}", line))
-        except RuntimeError:
-            continue  # Not every operation takes every pair.
-    write_recording(folder, "written.mixed", programs)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    warnings.simplefilter("ignore")
-    export_listed(folder)
-    export_mixed(folder)
+def export(name: str, folder: Path) -> None:
+    group, _, line = name.partition("/")
+    build = {"written.submodule": traced_in_submodule, "written.gpu_only": scripted_for_a_gpu}
+    try:
+        program = build.get(group, scripted)(name, line)
+    except Exception as error:
+        if group == "written.mixed" and isinstance(error, RuntimeError):
+            return  # Not every operation takes every pair.
+        raise RuntimeError(f"The exporter cannot run this case:\n{line}") from error
+    write_recording(folder, f"{group}@{hashlib.sha256(line.encode()).hexdigest()[:16]}", [program])
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    export_each(export)

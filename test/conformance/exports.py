@@ -1,48 +1,92 @@
-"""The cases of this folder, exported on first use."""
+"""The cases of this folder, each exported on first use."""
 
 from __future__ import annotations
 
-import os
-import shutil
+import json
+import random
+import re
+from collections import defaultdict
 from pathlib import Path
-from typing import Iterable
+from typing import Any, Iterable
 
-from cache import CACHE, HARNESS, cached, key_of
-from running import NEWEST, run
+import written
+from exporting import export, export_cases, joined, key_of_file
+from recording import read_all
+from running import NEWEST
 
 HERE = Path(__file__).resolve().parent
-FOLDER = CACHE / "conformance"
 SEED = 5
 WITH_TORCHVISION = "2.10"
 
 
-def exported(everything: bool) -> Path:
-    """All of OpInfo or its seeded sample, with the written cases."""
-    name, options = ("all", []) if everything else ("sample", [f"--seed={SEED}"])
-    opinfo = cached(
-        FOLDER / f"opinfo-{name}",
-        [HERE / file for file in ("export_opinfo.py", "variations.py", "left_out.py")],
-        lambda folder: run(NEWEST, HERE / "export_opinfo.py", folder, *options),
-        f"{NEWEST} {options}",
-    )
+def catalog() -> Any:
+    """The "exporter", and the "entries" of OpInfo, each with its kinds of case as DTYPE/FORM."""
+    return json.loads((export(NEWEST, HERE / "list_opinfo.py") / "catalog.json").read_text())
 
-    def fill(folder: Path) -> None:
-        without_key = shutil.ignore_patterns(key_of(opinfo).name)
-        shutil.copytree(opinfo, folder, False, without_key, os.link, dirs_exist_ok=True)
-        run(NEWEST, HERE / "export_written.py", folder)
-        run(WITH_TORCHVISION, HERE / "export_detection.py", folder)
 
-    files = ("export_written.py", "written_cases.txt", "export_detection.py")
-    sources = [key_of(opinfo), *(HERE / file for file in files)]
-    return cached(FOLDER / name, sources, fill)
+def of_opinfo(entries: Iterable[str], everything: bool) -> list[Path]:
+    label, options = ("all", []) if everything else ("sample", [f"--seed={SEED}"])
+    cases = dict.fromkeys(entries, str(options))
+    return export_cases(NEWEST, HERE / "export_opinfo.py", cases, *options, label=label)
+
+
+def of_written(names: Iterable[str]) -> list[Path]:
+    return export_cases(NEWEST, HERE / "export_written.py", dict.fromkeys(names, ""))
+
+
+def of_detection() -> list[Path]:
+    return [export(WITH_TORCHVISION, HERE / "export_detection.py")]
+
+
+def everything() -> Path:
+    entries = catalog()["entries"]
+    return joined(of_opinfo(entries, True) + of_written(written.names()) + of_detection())
+
+
+def sample(one_in: int = 1) -> Path:
+    """A few seeded cases of each entry, and the written cases. Or a seeded part of both."""
+
+    def part(names: Iterable[str]) -> list[str]:
+        return [name for name in names if not random.Random(f"{SEED} {name}").randrange(one_in)]
+
+    entries = part(catalog()["entries"])
+    return joined(of_opinfo(entries, False) + of_written(part(written.names())) + of_detection())
+
+
+def entries_matching(pattern: str) -> list[str]:
+    """The number that ends a case's name is known only once it is exported, so any will do."""
+    search = re.compile(re.sub(r"(?<=/)(\d+|\\d[+*]?)\$?", "", pattern)).search
+    return [
+        entry
+        for entry, kinds in catalog()["entries"].items()
+        if any(search(f"{entry}/{kind}/") for kind in kinds)
+    ]
+
+
+def matching(pattern: str) -> Path:
+    """Has all cases whose name matches, and few others."""
+    search = re.compile(pattern).search
+    found = of_opinfo(entries_matching(pattern), True) + of_written(filter(search, written.names()))
+    if not found or search("written.detection/nms") or search("written.detection/roi_align"):
+        found += of_detection()
+    return joined(found)
+
+
+def as_pt2(pattern: str = "") -> Path:
+    cases = dict.fromkeys(entries_matching(pattern), "")
+    return joined(export_cases(NEWEST, HERE / "export_pt2.py", cases))
 
 
 def reexported(cases: Path, release: str, operators: Iterable[str] = ()) -> Path:
     """The same programs, or those with one of these operators, as `release` exports them."""
-    wanted = sorted(operators)
-    return cached(
-        FOLDER / f"by-{release}-{len(wanted) or 'all'}",
-        [key_of(cases), HERE / "reexport.py", HARNESS / "scripting.py"],
-        lambda folder: run(release, HERE / "reexport.py", cases, folder, *wanted),
-        str(wanted),
-    )
+    wanted = set(operators)
+    found = defaultdict(set)
+    for name, program in read_all(cases):
+        found[name].update(program.operators)
+    keys = {
+        name: f"{key_of_file(cases / f'{name}.json')} {sorted(wanted & used)}"
+        for name, used in found.items()
+        if not wanted or wanted & used
+    }
+    label = "part" if wanted else "all"
+    return joined(export_cases(release, HERE / "reexport.py", keys, cases, *wanted, label=label))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Iterable
 
 from backports import read_uses
+from exports import catalog
 from left_out import REASONS
 from running import Results, release_order
 
@@ -196,7 +197,8 @@ def left_out(summary: dict[str, Any]) -> str:
 
 
 def page(cases: Path, by_runtime: dict[str, Results]) -> str:
-    summary = json.loads((cases / "summary.json").read_text())
+    failures = [name for file in cases.glob("*.failures") for name in json.loads(file.read_text())]
+    summary = {**catalog(), "not_exportable": failures}
     written = {
         release: {name: result for name, result in results.items() if name.startswith("written.")}
         for release, results in by_runtime.items()

@@ -13,6 +13,7 @@ from typing import Any, Callable
 
 import torch
 from compare import difference
+from isolation import in_parallel
 from recorder import record
 from recording import Case, Program, read_all
 from replay import failure
@@ -101,12 +102,10 @@ def main() -> None:
     library = torch.library.Library("aten", "FRAGMENT")
     for schema, function in DROPPED.items():
         library.impl(library.define(schema), function, "CompositeImplicitAutograd")
+    jobs = [(program, case) for _, program in read_all(options.folder) for case in program.cases]
     with torch.jit.optimized_execution(False):
-        results = {
-            case.name: examine(program, case)
-            for _, program in read_all(options.folder)
-            for case in program.cases
-        }
+        verdicts = in_parallel(jobs, lambda share: [examine(*job) for job in share])
+    results = {case.name: verdict for (_, case), verdict in zip(jobs, verdicts)}
     options.results.write_text(json.dumps(results, indent=0))
 
 

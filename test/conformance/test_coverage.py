@@ -1,13 +1,12 @@
 """That the cases cover the backports, and that the harness can tell right from wrong."""
 
-import json
 import os
 
+import exports
 import numpy as np
 import pytest
 from backports import read_uses, without_case
 from compare import value_difference
-from exports import exported
 from isolation import isolated
 from left_out import LEFT_OUT
 from recording import read_all
@@ -15,7 +14,7 @@ from recording import read_all
 
 @pytest.fixture(scope="module")
 def sample():
-    return exported(everything=False)
+    return exports.sample()
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +34,22 @@ def test_a_backport_without_a_case_is_found(operators, tmp_path):
     assert [use.operator for use in without_case(read_uses(tmp_path), operators)] == ["aten::novel"]
 
 
-def test_few_entries_are_left_out(sample):
-    entries = json.loads((sample / "summary.json").read_text())["entries"]
+@pytest.mark.parametrize(
+    "pattern, entries",
+    [
+        ("^clamp/int64", ["clamp"]),
+        ("^clamp/int64/traced/3$", ["clamp"]),
+        ("clamp_m", ["clamp_max", "clamp_min"]),
+        ("^(abs|cosh)/float32", ["abs", "cosh"]),
+        ("^written", []),
+    ],
+)
+def test_a_filter_asks_only_for_its_entries(pattern, entries):
+    assert sorted(exports.entries_matching(pattern)) == entries
+
+
+def test_few_entries_are_left_out():
+    entries = exports.catalog()["entries"]
     assert set(LEFT_OUT) <= set(entries)
     assert len(LEFT_OUT) <= len(entries) / 10
 

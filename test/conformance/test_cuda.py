@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from exports import HERE, exported
+from exports import HERE, sample
 from running import runtime_under_test
 
 PYTHON = os.environ.get("COMPAT_CUDA_PYTHON", "python3")
@@ -15,5 +15,5 @@ def test_backports_in_float_and_half_on_cuda(tmp_path):
     probe = [PYTHON, "-c", "import torch; raise SystemExit(not torch.cuda.is_available())"]
     if not shutil.which(PYTHON) or subprocess.run(probe, capture_output=True).returncode != 0:
         pytest.skip(f"no GPU: {PYTHON} has no PyTorch that finds one (see COMPAT_CUDA_PYTHON)")
-    runtime_under_test().lower(exported(everything=False), tmp_path)
+    runtime_under_test().lower(sample(), tmp_path)
     subprocess.run([PYTHON, HERE / "device_check.py", tmp_path], check=True)

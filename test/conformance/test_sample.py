@@ -1,18 +1,17 @@
 """A seeded sample of the conformance run, on the runtime of this build."""
 
-import os
-
 import checks
+import exports
 import gpu_costs
 import pytest
 import refusals
 import report
 from backports import operators_of
-from exports import HERE, exported, reexported
+from exports import HERE, reexported
 from running import NEWEST, before, release_order, run, runtime_under_test, wrong_or_crashed
+from tier import FULL, QUICK, expect_none
 
 RELEASE = runtime_under_test().release
-FULL = bool(os.environ.get("COMPAT_FULL"))
 OLDER_EXPORTERS = [
     exporter
     for exporter in (("1.9", "1.13") if FULL else ("1.9",))
@@ -27,7 +26,7 @@ def runtime():
 
 @pytest.fixture(scope="module")
 def sample():
-    return exported(everything=False)
+    return exports.sample(one_in=6 if QUICK else 1)
 
 
 @pytest.fixture(scope="module")
@@ -42,22 +41,22 @@ def lowered(runtime, sample, tmp_path_factory):
     return folder
 
 
-def expect_none(problems):
-    assert not problems, "\n".join(problems)
-
-
+@pytest.mark.quick
 def test_none_wrong_and_none_crashed(results):
     expect_none(wrong_or_crashed(results))
 
 
+@pytest.mark.quick
 def test_only_the_expected_refusals(results):
     expect_none(refusals.unexpected(RELEASE, results))
 
 
+@pytest.mark.quick
 def test_backports_compile(results):
     expect_none(checks.broken_backports(results))
 
 
+@pytest.mark.quick
 def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
     names = [name for name in results if name.startswith("written.obstacles/")]
     expect_none(checks.unmatched(results))

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any, Callable, List, Optional
 
 import torch
+import torchscript
 from compare import TOLERANCE, leaf_difference
 from example import LEARNING_RATE, NEEDS_AUTOGRAD, Call, Example
 from programs import FORMS, save_program
 from recording import Case, Program, write_recording
 from tensors import flatten, leaves, map_leaves, pack
-
-# From 2.16 on, these have no public names.
-from torch.jit import _freeze, _fuser, _script, _serialization, _trace
+from torch.jit._freeze import freeze  # It has no public name from 2.16 on.
 
 SEEDS = range(16)
 
@@ -25,12 +24,12 @@ def save(example: Example, form: str, path: Path) -> None:
         return
     if form == "traced":
         arguments = example.runs[0][0].arguments
-        module = _trace.trace(example.model, arguments, check_trace=False, strict=False)
+        module = torchscript.trace(example.model, arguments, check_trace=False, strict=False)
     else:
-        module = _script.script(example.model)
+        module = torchscript.script(example.model)
     if form == "frozen":
-        module = _freeze.freeze(module)
-    _serialization.save(module, str(path), _extra_files=example.extra_files)
+        module = freeze(module)
+    torchscript.save(module, str(path), _extra_files=example.extra_files)
 
 
 def replay(load: Callable[[], Any], example: Example, runs: List[List[Call]]) -> List[List[Any]]:
@@ -48,7 +47,7 @@ def replay(load: Callable[[], Any], example: Example, runs: List[List[Call]]) ->
         return result
 
     autograd = bool(rate) or NEEDS_AUTOGRAD in example.extra_files
-    with _fuser.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
+    with torch.jit.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
         return [[make(call) for call in run] for run in runs]
 
 
@@ -123,7 +122,7 @@ def make_case(build: Callable[[], Example], form: str, folder: Path) -> None:
                 load: Callable[[], Any] = partial(copy.deepcopy, example.model)
                 example = save_program(example, form, archive)
             else:
-                load = partial(_serialization.load, str(archive))
+                load = partial(torchscript.load, str(archive))
                 save(example, form, archive)
             results = replay(load, example, example.runs)
             problem = flaw(load, example, results)

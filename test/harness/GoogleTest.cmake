@@ -26,9 +26,7 @@ if(NOT TARGET GTest::gtest_main AND EXISTS "${COMPAT_GOOGLETEST_SOURCE}/googlete
   add_library(GTest::gtest_main ALIAS compat_gtest_main)
 endif()
 
-if(TARGET GTest::gtest_main)
-  include(GoogleTest)
-else()
+if(NOT TARGET GTest::gtest_main)
   message(STATUS
     "The tests are left out: found no GoogleTest 1.10 or newer in this LibTorch's libstdc++ ABI. "
     "Use tools/run-tests, or set COMPAT_GOOGLETEST_SOURCE to GoogleTest's source tree.")

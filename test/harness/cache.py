@@ -1,4 +1,4 @@
-"""Keeps what an exporter made until the files that made it change."""
+"""Keeps what an exporter made, for as long as all that made it stays the same."""
 
 from __future__ import annotations
 
@@ -7,40 +7,55 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable
 
-HARNESS = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("LIBTORCH_COMPAT_CACHE") or Path.home() / ".cache/libtorch-compat")
 ARCHIVES = Path(os.environ.get("COMPAT_ARCHIVES") or CACHE / "archives")
-# These decide what any recording holds.
-RECORDERS = [HARNESS / name for name in ("recording.py", "recorder.py", "tensors.py")]
+# The file in a cached folder that holds the digest of what made it.
+KEY = "key"
+# The second is where pip installs for Debian's own Python.
+LIBS = ("lib", "local/lib")
 
 
-def cached(
-    folder: Path, sources: Iterable[Path], fill: Callable[[Path], object], settings: str = ""
-) -> Path:
-    """Has `fill` make the folder, unless it was made from the same sources and settings.
+def digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
-    The folder appears whole or not at all, and a second process waits for the first.
+
+def packages_in(prefix: Path) -> str:
+    """The name, version and build of each package of a Python environment."""
+    patterns = ["conda-meta/*.json", *(f"{lib}/python*/*-packages/*.dist-info" for lib in LIBS)]
+    return " ".join(sorted({path.name for each in patterns for path in prefix.glob(each)}))
+
+
+def is_current(folder: Path, key: str) -> bool:
+    return (folder / KEY).exists() and (folder / KEY).read_text() == key
+
+
+def update(keys: dict[Path, str], fill: Callable[[dict[Path, Path]], object], lock: Path) -> None:
+    """Has `fill` make those folders again whose key has changed.
+
+    It gets an empty folder to write into for each. A folder appears whole or not at all, and a
+    second process with the same lock waits for the first.
     """
-    digest = hashlib.sha256(settings.encode())
-    for source in (*RECORDERS, *sources):
-        digest.update(source.read_bytes())
-    key = key_of(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_name(f".{folder.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not key.exists() or key.read_text() != digest.hexdigest():
-            unfinished = folder.with_name(f".{folder.name}")
-            shutil.rmtree(unfinished, ignore_errors=True)
-            unfinished.mkdir()
-            fill(unfinished)
-            key_of(unfinished).write_text(digest.hexdigest())
+    if all(is_current(*each) for each in keys.items()):
+        return
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        stale = [folder for folder, key in keys.items() if not is_current(folder, key)]
+        unfinished = {folder: folder.with_name(f".{folder.name}") for folder in stale}
+        for folder in unfinished.values():
             shutil.rmtree(folder, ignore_errors=True)
-            unfinished.rename(folder)
+            folder.mkdir(parents=True)
+        if unfinished:
+            fill(unfinished)
+        for folder, made in unfinished.items():
+            (made / KEY).write_text(keys[folder])
+            shutil.rmtree(folder, ignore_errors=True)
+            made.rename(folder)
+
+
+def cached(folder: Path, key: str, fill: Callable[[Path], object]) -> Path:
+    """`update` for a single folder."""
+    update({folder: key}, lambda made: fill(made[folder]), folder.with_name(f".{folder.name}.lock"))
     return folder
-
-
-def key_of(folder: Path) -> Path:
-    """A file that changes with the folder, and so is the source of what is derived from it."""
-    return folder / "key"

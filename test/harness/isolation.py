@@ -1,4 +1,4 @@
-"""Keeps a case that kills its process from ending the run."""
+"""Runs cases in child processes: to use every core, and so that a crash ends only one case."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import resource
 import signal
 import tempfile
 import traceback
+from pathlib import Path
 from typing import Callable, Iterator, TypeVar
 
 Job = TypeVar("Job")
@@ -18,11 +19,45 @@ Result = TypeVar("Result")
 CPU_SECONDS_PER_JOB = 20
 # Old kernels size some buffers from unchecked numbers.
 ADDRESS_SPACE_BYTES = 16 << 30
+JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or len(os.sched_getaffinity(0)))
 
 
-def serve(results: Iterator[Result], descriptor: int, seconds: int) -> None:
+def fork(work: Callable[..., object], *arguments: object) -> int:
+    """Gives the id of a child that makes the call and exits."""
+    child = os.fork()
+    if child == 0:
+        try:
+            work(*arguments)
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    return child
+
+
+def in_parallel(jobs: list[Job], work: Callable[[list[Job]], list[Result]]) -> list[Result]:
+    """Deals the jobs out to a child for each core. The children share what is imported already."""
+    count = min(JOBS, len(jobs))
+    if count < 2:
+        return work(jobs)
+
+    def share(number: int, file: Path) -> None:
+        file.write_bytes(pickle.dumps(work(jobs[number::count])))
+
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, str(number)) for number in range(count)]
+        children = [fork(share, number, file) for number, file in enumerate(files)]
+        statuses = [os.waitpid(child, 0)[1] for child in children]
+        if any(statuses):
+            raise ChildProcessError(f"the children ended with the wait statuses {statuses}")
+        shares = [pickle.loads(file.read_bytes()) for file in files]
+    return [shares[index % count][index // count] for index in range(len(jobs))]
+
+
+def serve(results: Iterator[Result], descriptor: int, seconds: int, memory: int | None) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE_BYTES, ADDRESS_SPACE_BYTES))
+    if memory:
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     with os.fdopen(descriptor, "wb") as pipe:
         signal.setitimer(signal.ITIMER_PROF, seconds)
         for result in results:
@@ -36,20 +71,18 @@ def isolated(
     work: Callable[[list[Job]], Iterator[Result]],
     on_death: Callable[[str], Result],
     seconds: int = CPU_SECONDS_PER_JOB,
+    memory: int | None = ADDRESS_SPACE_BYTES,
 ) -> list[Result]:
     """Runs `work`, which yields one result a job, in a child that is replaced when it dies."""
     results: list[Result] = []
+
+    def serve_the_rest(reader: int, writer: int) -> None:
+        os.close(reader)
+        serve(work(jobs[len(results) :]), writer, seconds, memory)
+
     while len(results) < len(jobs):
         reader, writer = os.pipe()
-        child = os.fork()
-        if child == 0:
-            try:
-                os.close(reader)
-                serve(work(jobs[len(results) :]), writer, seconds)
-            except BaseException:
-                traceback.print_exc()
-                os._exit(1)
-            os._exit(0)
+        child = fork(serve_the_rest, reader, writer)
         os.close(writer)
         with os.fdopen(reader, "rb") as pipe, contextlib.suppress(EOFError):
             while True:

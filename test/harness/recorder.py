@@ -8,6 +8,7 @@ import re
 from typing import Any, Callable, Collection, Hashable, Iterable, Iterator
 
 import torch
+import torchscript
 from compare import afterwards
 from recording import LOW_PRECISION, Array, Case, Program
 from tensors import leaves, loss_of, map_leaves, pack, unpack
@@ -87,7 +88,7 @@ class Recorder:
         key = (code, constants, tuple(array.dtype for array in inputs), has_gradients)
         if key not in self._known:
             archive = function.save_to_buffer()
-            module = torch.jit.load(io.BytesIO(archive))
+            module = torchscript.load(io.BytesIO(archive))
             operators = sorted({node.kind() for node in nodes_of(module.inlined_graph)})
             source = None
             if not constants and "__torch__" not in code:

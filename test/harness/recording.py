@@ -6,6 +6,8 @@ integer, a string or a list of values, or else an object with a single key:
 
     {"float": "1.5"}    {"complex": "1j"}    {"tuple": [VALUE...]}    {"dict": [[KEY, VALUE]...]}
     {"tensor": ARRAY}
+
+The cases that are named GROUP/... are in the recording GROUP, or in several called GROUP@PART.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterable, Iterator
 
 LOW_PRECISION = ("float16", "bfloat16")
 
@@ -145,7 +147,10 @@ def recordings_in(folder: Path) -> list[str]:
     return sorted(path.stem for path in folder.glob("*.bin"))
 
 
-def read_all(folder: Path) -> Iterator[tuple[str, Program]]:
+def read_all(folder: Path, cases: Iterable[str] | None = None) -> Iterator[tuple[str, Program]]:
+    """With `cases`, only the recordings that may have those."""
+    groups = None if cases is None else {name.partition("/")[0] for name in cases}
     for name in recordings_in(folder):
-        for program in read_recording(folder, name):
-            yield name, program
+        if groups is None or name.partition("@")[0] in groups:
+            for program in read_recording(folder, name):
+                yield name, program

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, Iterator
 
 import torch
+import torchscript
 from compare import difference
-from isolation import CPU_SECONDS_PER_JOB, captured_stderr, isolated
+from isolation import CPU_SECONDS_PER_JOB, captured_stderr, in_parallel, isolated
 from recorder import record
-from recording import Case, Program, read_recording, recordings_in
+from recording import Case, Program, read_all
 from scripting import compile_forward
 
 Verdict = dict  # "verdict", "detail", and for a case that ran, "digest" and "log"
@@ -25,7 +26,7 @@ NAMES_NO_CAUSE = re.compile(r"INTERNAL ASSERT|please report a bug|Assertion .* f
 def load(program: Program, in_process: bool) -> Any:
     if in_process:
         return compile_forward(program.source or "")
-    return torch.jit.load(io.BytesIO(program.archive))
+    return torchscript.load(io.BytesIO(program.archive))
 
 
 def failure(error: Exception) -> Verdict:
@@ -97,23 +98,26 @@ def main() -> None:
     torch._C._set_graph_executor_optimize(not options.unoptimised)
     torch.set_num_threads(1)
     names = set(json.loads(options.names.read_text())) if options.names else None
-    wanted = {name.partition("/")[0] for name in names or ()}
-    jobs = [
-        (program, case)
-        for group in recordings_in(options.folder)
-        if names is None or group in wanted
-        for program in read_recording(options.folder, group)
-        for case in program.cases
-        if names is None or case.name in names
+    programs = [
+        program
+        for _, program in read_all(options.folder, names)
+        if names is None or any(case.name in names for case in program.cases)
     ]
+
+    def replay_each(share: list[Program]) -> list[dict[str, Verdict]]:
+        chosen = [[c for c in each.cases if names is None or c.name in names] for each in share]
+        verdicts = iter(
+            isolated(
+                [(program, case) for program, cases in zip(share, chosen) for case in cases],
+                lambda rest: replay(rest, options),
+                lambda cause: {"verdict": "crashed", "detail": cause},
+                options.seconds,
+            )
+        )
+        return [{case.name: next(verdicts) for case in cases} for cases in chosen]
+
     warm_up()
-    verdicts = isolated(
-        jobs,
-        lambda rest: replay(rest, options),
-        lambda cause: {"verdict": "crashed", "detail": cause},
-        options.seconds,
-    )
-    results = {case.name: verdict for (_, case), verdict in zip(jobs, verdicts)}
+    results = dict(pair for each in in_parallel(programs, replay_each) for pair in each.items())
     options.results.write_text(json.dumps(results, indent=0))
 
 

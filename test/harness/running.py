@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import subprocess
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Dict, Iterable
 
-from cache import HARNESS
+from sources import HARNESS
 
 NEWEST = "2.14"
 
@@ -21,14 +22,18 @@ def release_order(release: str) -> tuple[int, ...]:
     return tuple(map(int, release.split(".")))
 
 
-def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
+@functools.lru_cache(None)
+def prefix_of(release: str) -> Path:
     """In place of a release, `release` may name another environment of tools/setup-env."""
     name = f"torch-{release}" if release[0].isdigit() else release
-    prefix = subprocess.check_output([HARNESS.parents[1] / "tools/setup-env", name], text=True)
+    setup_env = HARNESS.parents[1] / "tools/setup-env"
+    return Path(subprocess.check_output([setup_env, name], text=True).strip())
+
+
+def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
+    settings = ("LIBTORCH_COMPAT", "LIBTORCH_COMPAT_EXPORTER")
     environment = {
-        **{
-            key: value for key, value in os.environ.items() if not key.startswith("LIBTORCH_COMPAT")
-        },
+        **{key: value for key, value in os.environ.items() if key not in settings},
         "OMP_NUM_THREADS": "1",
         "PYTHONPATH": str(HARNESS),
         "PYTHONNOUSERSITE": "1",
@@ -38,7 +43,7 @@ def run(release: str, script: Path, *arguments: object, **variables: str) -> Non
         "MALLOC_PERTURB_": "165",
         **variables,
     }
-    command = [f"{prefix.strip()}/bin/python", str(script), *map(str, arguments)]
+    command = [str(prefix_of(release) / "bin/python"), str(script), *map(str, arguments)]
     # Old kernels chatter, so the output is shown only on failure.
     done = subprocess.run(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
@@ -94,12 +99,6 @@ def before(release: str) -> Callable[[Any], Any]:
     """A decorator that leaves a test out on this runtime and the later ones."""
     applies = release_order(os.environ["COMPAT_RUNTIME"]) < release_order(release)
     return lambda test: test if applies else None
-
-
-def runtime_from_argument(text: str) -> Runtime:
-    """Reads RELEASE=DROPIN, as the commands in tools/ pass it."""
-    release, _, dropin = text.partition("=")
-    return Runtime(release, Path(dropin))
 
 
 def wrong_or_crashed(results: Results) -> list[str]:

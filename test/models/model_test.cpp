@@ -1,4 +1,6 @@
-// Puts each case of cases.txt through the routes that apply to it.
+// Usage: model_test ROUTE CASE
+//
+// Puts a case of cases.txt through one route. CMakeLists.txt says which apply.
 
 #include <test/models/cases.h>
 #include <test/models/process.h>
@@ -8,12 +10,24 @@
 
 #include <gtest/gtest.h>
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <fstream>
+#include <iostream>
+#include <map>
+#include <sstream>
 
 namespace suite {
 namespace {
+
+std::string textOf(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
 
 class ModelTest : public testing::Test {
  public:
@@ -22,11 +36,14 @@ class ModelTest : public testing::Test {
   ModelTest(Case entry, Route route) : case_(std::move(entry)), route_(route) {}
 
   void TestBody() override {
+    if (!std::ifstream(folder() + "/model.pt")) {
+      GTEST_SKIP() << "The archive is missing: " << folder();
+    }
     (this->*route_)();
   }
 
   void stock() {
-    const auto outcome = replayStock(torchvision());
+    const auto outcome = replayStockOnce();
     record("stock", outcome);
     // Otherwise the failure is not the library's.
     ASSERT_TRUE(outcome.status <= kRefused || outcome.crashed())
@@ -82,10 +99,14 @@ class ModelTest : public testing::Test {
     return std::string(kArchives) + "/" + case_.name;
   }
 
-  std::string outputPath(const std::string& suffix) const {
+  std::string fileIn(const std::string& folder) const {
     auto name = case_.name;
     std::replace(name.begin(), name.end(), '/', '-');
-    return std::string(kOutcomes) + "/" + name + "." + suffix;
+    return folder + "/" + name;
+  }
+
+  std::string outputPath(const std::string& suffix) const {
+    return fileIn(kOutcomes) + "." + suffix;
   }
 
   Command torchvision() const {
@@ -103,6 +124,38 @@ class ModelTest : public testing::Test {
   // The switch matters only where the drop-in is installed in this LibTorch.
   Outcome replayStock(const Command& options) const {
     return replay({"env", "LIBTORCH_COMPAT=off"}, options);
+  }
+
+  // Our library has no part in this outcome, so it is kept for as long as the
+  // archive has the same key.
+  Outcome replayStockOnce() const {
+    const auto key = textOf(folder() + "/key");
+    const auto path = fileIn(kStockOutcomes);
+    Outcome outcome;
+    std::ifstream kept(path);
+    std::string kept_key;
+    if (kept >> kept_key >> outcome.status && kept_key == key) {
+      std::cout << "The outcome is from " << path << '\n';
+      std::getline(kept, outcome.output, '\0');
+      return outcome;
+    }
+    outcome = replayStock(torchvision());
+    if (!key.empty() && isVerdict(outcome)) {
+      const auto unfinished = path + "." + std::to_string(getpid());
+      runProcess({"mkdir", "-p", kStockOutcomes});
+      if (std::ofstream(unfinished) << key << ' ' << outcome.status << '\n'
+                                    << outcome.output << std::flush) {
+        std::rename(unfinished.c_str(), path.c_str());
+      }
+    }
+    return outcome;
+  }
+
+  // Not a bad set-up, nor a signal from outside.
+  static bool isVerdict(const Outcome& outcome) {
+    const int signal = outcome.status - 128;
+    return outcome.status <= kRefused || signal == SIGABRT ||
+        signal == SIGSEGV || signal == SIGFPE;
   }
 
   Outcome replaySwapped(const Command& options) const {
@@ -141,27 +194,28 @@ class ModelTest : public testing::Test {
   Route route_;
 };
 
-void registerRoutes(const Case& entry) {
-  const auto add = [&](const char* suite, ModelTest::Route route) {
-    testing::RegisterTest(
-        suite, entry.name.c_str(), nullptr, nullptr, __FILE__, __LINE__, [=] {
-          return new ModelTest(entry, route);
-        });
-  };
-  add("Stock", &ModelTest::stock);
-  add("DropIn", &ModelTest::dropIn);
-  if (entry.is("detector") && *kTorchvision) {
-    add("DropInWithTorchvision", &ModelTest::dropInWithTorchvision);
+bool registerTest(const std::string& route, const std::string& name) {
+  const std::map<std::string, ModelTest::Route> routes = {
+      {"Stock", &ModelTest::stock},
+      {"DropIn", &ModelTest::dropIn},
+      {"DropInWithTorchvision", &ModelTest::dropInWithTorchvision},
+      {"Converted", &ModelTest::converted},
+      {"Cuda", &ModelTest::cuda},
+      {"CudaHalf", &ModelTest::cudaHalf}};
+  for (const auto& entry : readCases(kCases)) {
+    if (entry.name == name && routes.count(route)) {
+      testing::RegisterTest(
+          route.c_str(),
+          name.c_str(),
+          nullptr,
+          nullptr,
+          __FILE__,
+          __LINE__,
+          [=] { return new ModelTest(entry, routes.at(route)); });
+      return true;
+    }
   }
-  if (*kTorchCompat) {
-    add("Converted", &ModelTest::converted);
-  }
-  if (entry.is("cuda")) {
-    add("Cuda", &ModelTest::cuda);
-  }
-  if (entry.is("half")) {
-    add("CudaHalf", &ModelTest::cudaHalf);
-  }
+  return false;
 }
 
 } // namespace
@@ -169,10 +223,9 @@ void registerRoutes(const Case& entry) {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  for (const auto& entry : suite::readCases(suite::kCases)) {
-    if (suite::kFull || entry.is("quick")) {
-      suite::registerRoutes(entry);
-    }
+  if (argc != 3 || !suite::registerTest(argv[1], argv[2])) {
+    std::cerr << "Usage: model_test ROUTE CASE\n";
+    return 2;
   }
   return RUN_ALL_TESTS();
 }

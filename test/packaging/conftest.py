@@ -3,6 +3,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from cache import ARCHIVES
+from exporting import export_models
 
 REPO = Path(__file__).parents[2]
 CMAKE = os.environ.get("COMPAT_CMAKE", "cmake")
@@ -53,7 +55,9 @@ def libtorch_of(run):
 @pytest.fixture(scope="session")
 def model():
     """The reported model, which stock runtimes up to 1.8 refuse."""
-    return Path(os.environ["COMPAT_ARCHIVES"]) / "1.9/vision.mobilenet_v3.traced/model.pt"
+    case = "1.9/vision.mobilenet_v3.traced"
+    export_models(case)
+    return ARCHIVES / case / "model.pt"
 
 
 @pytest.fixture

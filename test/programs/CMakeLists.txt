@@ -1,1 +1,3 @@
-compat_add_pytest(NAME programs.quick PATH test_programs.py LABELS programs)
+set(suite programs)
+compat_add_pytest(NAME programs PATH test_programs.py QUICK FILTERS_ITSELF
+  NEEDS replay_model swapped_libtorch)

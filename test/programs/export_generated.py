@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import itertools
 import warnings
@@ -14,6 +13,7 @@ from compare import TOLERANCE, difference
 from generator import NAMES, Draft, Generator, fresh
 from recorder import record
 from recording import Case, Program, write_recording
+from requested import export_each
 from tensors import pack
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -116,17 +116,12 @@ def program(seed: int, number: int) -> Program:
     raise AssertionError
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("seed", type=int)
-    parser.add_argument("count", type=int)
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    with torch.jit.optimized_execution(False):
-        programs = [program(options.seed, number) for number in range(options.count)]
-    write_recording(options.folder, "generated", programs)
+def export(name: str, folder: Path) -> None:
+    seed, number = map(int, name.split())
+    write_recording(folder, f"generated@{number}", [program(seed, number)])
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    with torch.jit.optimized_execution(False):
+        export_each(export)

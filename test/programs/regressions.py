@@ -5,7 +5,19 @@ from typing import Any, List, Optional, Tuple
 import torch
 from torch import Tensor, nn
 
+WITH_GRADIENTS: List[Any] = []
 
+
+def with_gradients(program: Any) -> Any:
+    WITH_GRADIENTS.append(program)
+    return program
+
+
+def without_gradients(program: Any) -> Any:
+    return program
+
+
+@with_gradients
 class DropoutInEval(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -15,12 +27,14 @@ class DropoutInEval(nn.Module):
         return self.drop(x * 2) + x
 
 
+@without_gradients
 class ForcesThroughDropout(DropoutInEval):
     def forward(self, x: Tensor) -> Optional[Tensor]:
         x = x.detach().requires_grad_()
         return torch.autograd.grad([(self.drop(x * 2) + x).sum()], [x])[0]
 
 
+@with_gradients
 class EncoderLayer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -30,6 +44,7 @@ class EncoderLayer(nn.Module):
         return self.layer(x)
 
 
+@with_gradients
 class AttentionWithoutWeights(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +54,7 @@ class AttentionWithoutWeights(nn.Module):
         return self.attention(x, x, x, need_weights=False)[0]
 
 
+@with_gradients
 class ProjectedLstm(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -48,6 +64,7 @@ class ProjectedLstm(nn.Module):
         return self.lstm(x)[0]
 
 
+@with_gradients
 class FrozenBranch(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -62,10 +79,12 @@ class FrozenBranch(nn.Module):
         return y * scale + features * x
 
 
+@with_gradients
 def dropout_that_is_off(x: Tensor) -> Tensor:
     return torch.dropout(x * 2, 0.5, x.numel() < 0) + x
 
 
+@without_gradients
 def write_before_chunks_are_read(x: Tensor) -> Tensor:
     z = x * 2
     a, b = z.chunk(2)
@@ -73,6 +92,7 @@ def write_before_chunks_are_read(x: Tensor) -> Tensor:
     return a + b
 
 
+@without_gradients
 def write_before_other_parts_are_read(x: Tensor) -> List[Tensor]:
     copies = x * 2, x * 3, x * 4, x * 5
     parts = [copies[0].split(1)[0], copies[1].unbind()[0]]
@@ -82,12 +102,14 @@ def write_before_other_parts_are_read(x: Tensor) -> List[Tensor]:
     return [part + 1 for part in parts]
 
 
+@without_gradients
 def write_through_to(x: Tensor) -> Tensor:
     z = x * 2
     z.float().clamp_(min=0.0)
     return z
 
 
+@without_gradients
 def write_through_other_identities(x: Tensor) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
     a, b, c, d = x * 2, x * 3, x * 4, x * 5
     a.contiguous().relu_()
@@ -97,6 +119,7 @@ def write_through_other_identities(x: Tensor) -> Tuple[Tensor, Tensor, Tensor, T
     return a, b, c, d
 
 
+@without_gradients
 def read_that_both_branches_share(x: Tensor) -> Tensor:
     z = x * 2
     if x.numel() > 0:
@@ -107,12 +130,14 @@ def read_that_both_branches_share(x: Tensor) -> Tensor:
     return y
 
 
+@with_gradients
 def write_to_a_computed_view(x: Tensor) -> Tensor:
     y = (x - 2).unsqueeze(-2)
     y.relu_()
     return y
 
 
+@without_gradients
 def write_after_broadcasting(x: Tensor) -> Tensor:
     y = nn.functional.relu(x)  # Without a call, the exporter itself drops the write.
     z = torch.broadcast_tensors(y, y)[0]
@@ -120,17 +145,20 @@ def write_after_broadcasting(x: Tensor) -> Tensor:
     return z
 
 
+@without_gradients
 def shape_that_grows(x: Tensor) -> Tensor:
     shape = [size for size in x.shape]  # noqa: C416 (compiled as appends to an empty list)
     first, _ = x.view(shape).chunk(2, -1)
     return first
 
 
+@without_gradients
 def rank_of_a_convolution_without_batch(x: Tensor) -> Tensor:
     rows = x.reshape([1, -1])
     return torch.aminmax(nn.functional.conv1d(rows, rows[None, :, :1]), dim=-1)[1]
 
 
+@without_gradients
 def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
     a, b = x * 2, x * 3
     y, z = a, b
@@ -145,6 +173,7 @@ def write_after_a_loop_that_never_ran(x: Tensor) -> Tuple[Tensor, Tensor]:
     return c, d
 
 
+@without_gradients
 def shape_after_two_transposes(x: Tensor) -> Tensor:
     z = x[0] * 2
     y = z.t().t()
@@ -152,6 +181,7 @@ def shape_after_two_transposes(x: Tensor) -> Tensor:
     return y
 
 
+@without_gradients
 def items_of_a_constant(x: Tensor) -> Tensor:
     v = torch.full([4], 1.0)
     for _ in range(2):
@@ -161,41 +191,16 @@ def items_of_a_constant(x: Tensor) -> Tensor:
     return y * v.max().item() * v.min().item() * v.max().item() * v.min().item()
 
 
+@without_gradients
 def rank_of_nonzero(x: Tensor) -> int:
     return x.nonzero().dim()
 
 
+@without_gradients
 def rank_of_a_backport(x: Tensor) -> Tensor:
     return x.unsqueeze(0).squeeze([0]).nansum(-1)
 
 
+@without_gradients
 def booleans_times_one(x: Tensor) -> Tensor:
     return (x > 0) * 1
-
-
-WITH_GRADIENTS: List[Any] = [
-    DropoutInEval,
-    EncoderLayer,
-    AttentionWithoutWeights,
-    ProjectedLstm,
-    FrozenBranch,
-    dropout_that_is_off,
-    write_to_a_computed_view,
-]
-WITHOUT_GRADIENTS: List[Any] = [
-    ForcesThroughDropout,
-    write_before_chunks_are_read,
-    write_before_other_parts_are_read,
-    write_through_to,
-    write_through_other_identities,
-    read_that_both_branches_share,
-    write_after_a_loop_that_never_ran,
-    write_after_broadcasting,
-    shape_that_grows,
-    rank_of_a_convolution_without_batch,
-    shape_after_two_transposes,
-    items_of_a_constant,
-    rank_of_nonzero,
-    rank_of_a_backport,
-    booleans_times_one,
-]

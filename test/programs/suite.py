@@ -1,20 +1,17 @@
-"""Runs generated programs on old runtimes, with the drop-in and converted. See tools/programs."""
+"""Runs generated programs on old runtimes, with the drop-in and converted."""
 
 from __future__ import annotations
 
-import argparse
-import random
-import sys
+import re
 import tempfile
-from collections import Counter
 from pathlib import Path
 
-from cache import CACHE, HARNESS, cached
+from exporting import export_cases, export_defined, joined
 from recording import read_all
-from running import NEWEST, Results, Runtime, release_order, run, runtime_from_argument
+from running import NEWEST, Results, Runtime, release_order
+from sources import cases_in
 
 HERE = Path(__file__).resolve().parent
-FOLDER = CACHE / "programs"
 # For each shape. A graph is profiled on the first, and its backward graph on the second.
 RUNS = "--runs=3"
 # Any other refusal is a fault, and so is any refusal of a regression. Each stands with the first
@@ -27,21 +24,16 @@ EXPECTED_REFUSALS = {
 }
 
 
-def generated(seed: int, count: int) -> Path:
-    sources = [HERE / name for name in ("export_generated.py", "generator.py", "vocabulary.py")]
-    return cached(
-        FOLDER / f"seed-{seed}-{count}",
-        [*sources, HARNESS / "compare.py"],
-        lambda folder: run(NEWEST, sources[0], folder, seed, count),
-        NEWEST,
-    )
+def generated(seed: int, count: int, pattern: str = "") -> Path:
+    numbers = [number for number in range(count) if re.search(pattern, f"generated/{number}-")]
+    cases = {f"{seed} {number}": "" for number in numbers}
+    return joined(export_cases(NEWEST, HERE / "export_generated.py", cases, label=f"seed-{seed}"))
 
 
-def regressions() -> Path:
-    sources = [HERE / "export_regressions.py", HERE / "regressions.py"]
-    return cached(
-        FOLDER / "regressions", sources, lambda folder: run(NEWEST, sources[0], folder), NEWEST
-    )
+def regressions(pattern: str = "") -> Path:
+    file = HERE / "regressions.py"
+    names = [name for name in cases_in(file) if re.search(pattern, f"regressions/{name}/")]
+    return export_defined(NEWEST, HERE / "export_regressions.py", file, names)
 
 
 def replay_converted(runtime: Runtime, programs: Path) -> Results:
@@ -78,31 +70,3 @@ def failures(programs: Path, runtime: Runtime, results: Results) -> list[str]:
                 found.append(f"{verdict}\n{program.source or ''}")
                 break
     return found
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--count", type=int, default=5000)
-    parser.add_argument("--converted", action="store_true")
-    parser.add_argument("runtimes", nargs="+", type=runtime_from_argument, metavar="RELEASE=DROPIN")
-    options = parser.parse_args()
-    print(f"Seed {options.seed}", flush=True)
-    programs = generated(options.seed, options.count)
-    failed = False
-    for runtime in options.runtimes:
-        if options.converted:
-            results = replay_converted(runtime, programs)
-        else:
-            results = runtime.replay(programs, RUNS)
-        found = failures(programs, runtime, results)
-        calls = Counter(result["verdict"] for result in results.values())
-        print(
-            *found, f"{runtime.release}: {len(found)} programs fail. Calls: {dict(calls)}", sep="\n"
-        )
-        failed |= bool(found)
-    sys.exit(failed)
-
-
-if __name__ == "__main__":
-    main()

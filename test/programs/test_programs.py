@@ -1,16 +1,20 @@
-"""The regressions and a quick seed, on the runtime of this build."""
+"""The regressions and the programs of a seed, on the runtime of this build."""
 
 import os
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import suite
-from recording import read_all, write_recording
+from exporting import joined
+from recording import read_all, recordings_in, write_recording
 from running import runtime_under_test
+from tier import ONLY, QUICK, expect_none, summarize
 
 RUNTIME = runtime_under_test()
-QUICK_SEED, QUICK_COUNT = 0, 250
+SEED = int(os.environ.get("COMPAT_SEED", 0))
+COUNT = int(os.environ.get("COMPAT_COUNT", 50 if QUICK else 250))
 # Stock cannot load the exporter's archives, so it compiles their source to show the fault.
 WRONG_ON_STOCK = {
     "dropout_that_is_off": ["1.6", "1.7", "1.8", "1.9", "1.10"],
@@ -25,27 +29,33 @@ WRONG_ON_STOCK = {
 }
 
 
-@pytest.fixture(scope="module", params=["regressions", "generated"])
-def programs(request):
-    if request.param == "regressions":
-        return suite.regressions()
-    return suite.generated(QUICK_SEED, QUICK_COUNT)
+@pytest.fixture(scope="module")
+def programs():
+    folder = joined([suite.regressions(ONLY), suite.generated(SEED, COUNT, ONLY)])
+    assert recordings_in(folder), f"no program has a name that matches {ONLY}"
+    return folder
 
 
+def judge(programs, results, route):
+    if "COMPAT_SEED" in os.environ:
+        calls = Counter(result["verdict"] for result in results.values())
+        summarize(f"Seed {SEED} on {RUNTIME.release}, {route}: {dict(calls)}")
+    expect_none(suite.failures(programs, RUNTIME, results))
+
+
+@pytest.mark.quick
 def test_right_with_the_dropin(programs):
-    found = suite.failures(programs, RUNTIME, RUNTIME.replay(programs, suite.RUNS))
-    assert not found, "\n".join(found)
+    judge(programs, RUNTIME.replay(programs, suite.RUNS), "with the drop-in")
 
 
 def test_right_when_converted(programs):
-    found = suite.failures(programs, RUNTIME, suite.replay_converted(RUNTIME, programs))
-    assert not found, "\n".join(found)
+    judge(programs, suite.replay_converted(RUNTIME, programs), "converted")
 
 
 def test_regressions_in_a_program_with_the_swapped_library(tmp_path):
     """The other tests preload it into Python. Only Python compares gradients and writes."""
     build = Path(os.environ["COMPAT_BUILD_DIR"])
-    for _, program in read_all(suite.regressions()):
+    for _, program in read_all(suite.regressions(ONLY)):
         program.extra_files = {"needs_autograd": ""}  # Some call autograd.grad themselves.
         for case in program.cases:
             case.gradients, case.changed = {}, {}
@@ -59,8 +69,9 @@ def test_regressions_in_a_program_with_the_swapped_library(tmp_path):
 def test_folding_that_depends_on_addresses():
     """Which constants 1.6 folds differs from one process to the next."""
     name = "regressions/items_of_a_constant/scripted"
+    program = suite.regressions("items_of_a_constant")
     for _ in range(20 if RUNTIME.release == "1.6" else 1):
-        assert RUNTIME.replay(suite.regressions(), names=[name])[name]["verdict"] == "match"
+        assert RUNTIME.replay(program, names=[name])[name]["verdict"] == "match"
 
 
 def test_the_faults_are_real():

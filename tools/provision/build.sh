@@ -3,6 +3,9 @@
 # the system lacks. Source common.sh first.
 
 default_runtime=1.7
+generator=Ninja
+# A prefix with the header libraries, where nothing may be fetched.
+dependencies=''
 stand_in_for_1x=compiler
 jobs=${LIBTORCH_COMPAT_JOBS:-$(nproc)}
 
@@ -26,7 +29,8 @@ libtorch_of() {
 
 # Puts a recent CMake and Ninja on PATH.
 provide_cmake() {
-  if ! have ninja || ! have cmake || ! at_least "$(cmake --version | awk 'NR == 1 {print $3}')" 3.18; then
+  if { [[ $generator == Ninja ]] && ! have ninja; } || ! have cmake ||
+    ! at_least "$(cmake --version | awk 'NR == 1 {print $3}')" 3.18; then
     local prefix
     prefix=$(setup_env cmake) || exit
     PATH=$prefix/bin:$PATH
@@ -78,14 +82,14 @@ configure() {
   local tree=$1 search=$2 testing=$3 options=()
   provide_cmake
   provide_compiler "$2"
-  search+=";$(provide_headers)" || exit
+  search+=";${dependencies:-$(provide_headers)}" || exit
   # GTEST_SKIP came with 1.10. Older Ubuntu packages hold only headers and source.
-  [[ $testing == OFF ]] || compiles '#include <gtest/gtest.h>
+  [[ $testing == OFF || -n $dependencies ]] || compiles '#include <gtest/gtest.h>
     void f() { GTEST_SKIP(); }' || search+=";$(setup_env gtest)" || exit
   ! have ccache || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 
   mkdir -p "$tree"
-  if ! cmake -S "$repo" -B "$tree" -G Ninja -DCMAKE_PREFIX_PATH="${search%;}" -DBUILD_TESTING="$testing" \
+  if ! cmake -S "$repo" -B "$tree" -G "$generator" -DCMAKE_PREFIX_PATH="${search%;}" -DBUILD_TESTING="$testing" \
     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON ${options[@]+"${options[@]}"} "${@:4}" >"$tree/configure.log" 2>&1; then
     cat "$tree/configure.log" >&2
     # What a failed run has cached would outlive the remedy.
@@ -96,17 +100,5 @@ configure() {
 
 # build_targets TREE [TARGET...]
 build_targets() {
-  ninja -C "$1" -j "$jobs" "${@:2}" >&2 || die "the build failed; the reason is above."
-}
-
-# dropin_of RELEASE builds the drop-in for that runtime and prints its path.
-dropin_of() {
-  local root tree
-  say "building the drop-in for $1"
-  root=$(libtorch_of "$1") || exit
-  tree=$(build_tree "torch-$1")
-  [[ -f $tree/build.ninja ]] || configure "$tree" "$root" OFF
-  provide_cmake
-  build_targets "$tree" libtorch_compat_dropin
-  echo "$tree/lib/libtorch.so"
+  cmake --build "$1" -j "$jobs" ${2:+--target} "${@:2}" >&2 || die "the build failed; the reason is above."
 }

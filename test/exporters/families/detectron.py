@@ -10,7 +10,7 @@ from typing import Any, Dict, List, Tuple
 
 from example import Example, example
 from torch import Tensor, nn
-from weights import balance, images
+from weights import balance, images, repeat_weights
 
 R50_FPN: Dict[str, Any] = {
     "DEVICE": "cpu",
@@ -89,12 +89,14 @@ class FieldsOfInstances(nn.Module):
         return [each.get_fields() for each in self.detector.inference(inputs, do_postprocess=False)]
 
 
-def rcnn(settings: Dict[str, Any]) -> Example:
+def rcnn(settings: Dict[str, Any], compressible: bool = False) -> Example:
     config = get_cfg()
     for key, value in {**R50_FPN, **settings}.items():
         config.merge_from_list([f"MODEL.{key}", value])
     config.TEST.DETECTIONS_PER_IMAGE = 4
     model = build_model(config)
+    if compressible:
+        repeat_weights(model)
 
     pictures = [255 * images(1, 96, 128)[0], 255 * images(1, 150, 90)[0]]
     # All biases are zero, so the mean colour excites nothing.
@@ -126,7 +128,8 @@ def rcnn(settings: Dict[str, Any]) -> Example:
 
 
 def mask_rcnn_r50() -> Example:
-    return rcnn({"MASK_ON": True})
+    # It has 170 MB, and travels in the GPU bundle.
+    return rcnn({"MASK_ON": True}, compressible=True)
 
 
 def mask_rcnn() -> Example:

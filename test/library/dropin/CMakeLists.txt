@@ -1,3 +1,4 @@
+set(suite dropin)
 add_executable(dropin_probe probe.cpp)
 target_link_libraries(dropin_probe PRIVATE compat_harness LibTorch::Stock ${CMAKE_DL_LIBS})
 add_dependencies(dropin_probe swapped_libtorch)
@@ -8,11 +9,15 @@ list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 if(NOT EXISTS "${LIBTORCH_ROOT}/../../../../bin/python")
   list(FILTER topics EXCLUDE REGEX "^python")
 endif()
-if(NOT TARGET torch-compat)
-  set(options -k "not converted")
+if(TARGET torch-compat)
+  set(options NEEDS dropin_probe torch-compat)
+else()
+  set(options NEEDS dropin_probe ARGS -k "not converted")
 endif()
 foreach(topic IN LISTS topics)
-  compat_add_pytest(NAME dropin.${topic} PATH test_${topic}.py ARGS ${options} LABELS dropin
+  file(STRINGS test_${topic}.py quick REGEX "mark\\.quick" LIMIT_COUNT 1)
+  list(TRANSFORM quick REPLACE ".+" QUICK)
+  compat_add_pytest(NAME dropin.${topic} PATH test_${topic}.py ${quick} ${options}
     ENVIRONMENT
       "COMPAT_PROBE=$<TARGET_FILE:dropin_probe>"
       "COMPAT_DROPIN=$<TARGET_FILE:libtorch_compat_dropin>"

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import torch
+import torchscript
 from recording import Case, Program, write_recording
 from tensors import leaves, map_leaves, pack
 
@@ -17,7 +18,7 @@ def record(path, model=None):
     """Notes what the model, or else the archive, gives for the input that probe.cpp uses."""
     x = torch.arange(24.0).sin().view(2, 3, 4)
     inputs = [pack(x)]
-    model = model or torch.jit.load(str(path))
+    model = model or torchscript.load(str(path))
     outputs = map_leaves(pack, torch.Tensor, dict(leaves(model(x))))
     write_recording(path.parent, path.stem, [Program(cases=[Case(path.stem, inputs, outputs)])])
 
@@ -26,7 +27,7 @@ def script_each(members, folder):
     for name, kind in members.items():
         is_module = isinstance(kind, type) and issubclass(kind, torch.nn.Module)
         if is_module and name not in members.get("INTERFACES", ()):
-            torch.jit.script(kind().eval()).save(str(folder / f"{name}.pt"))
+            torchscript.script(kind().eval()).save(str(folder / f"{name}.pt"))
             if name not in members.get("FAILING", ()):
                 record(folder / f"{name}.pt")
 

@@ -42,7 +42,12 @@ def python(code, *arguments, dropin=True):
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     if dropin:
         environment["LD_PRELOAD"] = str(DROPIN)
-    command = [PACKAGE.parents[3] / "bin/python", "-c", "import sys, torch\n" + code, *arguments]
+    command = [
+        PACKAGE.parents[3] / "bin/python",
+        "-c",
+        "import sys, torch, torchscript\n" + code,
+        *arguments,
+    ]
     return subprocess.check_output(command, env=environment, text=True)
 
 

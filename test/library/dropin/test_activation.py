@@ -18,6 +18,7 @@ def readelf(option, library):
     return subprocess.check_output(["readelf", "-W", option, library], text=True)
 
 
+@pytest.mark.quick
 def test_keeps_the_soname_and_dependencies():
     stock, ours = (readelf("-d", library) for library in (STOCK, DROPIN))
     assert re.findall(r"soname: .*", ours) == re.findall(r"soname: .*", stock)
@@ -28,6 +29,7 @@ def test_keeps_the_soname_and_dependencies():
     assert [name for name in now_needed[len(needed) :] if not re.match(usual, name)] == []
 
 
+@pytest.mark.quick
 def test_exports_nothing_of_libtorchs():
     symbols = [line.split() for line in readelf("--dyn-syms", DROPIN).splitlines()[3:]]
     defined = [fields[7] for fields in symbols if fields[4] != "LOCAL" and fields[6] != "UND"]
@@ -35,6 +37,7 @@ def test_exports_nothing_of_libtorchs():
     assert others == ["libtorch_compat_anchor"]
 
 
+@pytest.mark.quick
 def test_swapped_in_and_silent(model):
     probe = Probe(model)
     assert_right(probe.only, model)
@@ -73,6 +76,7 @@ def test_read_only_pages_are_read_only_again():
     assert Probe("--maps").outcomes == stock
 
 
+@pytest.mark.quick
 def test_off(model):
     probe = Probe(model, LIBTORCH_COMPAT="off")
     assert not is_right(probe, model)

@@ -23,6 +23,7 @@ def refusal(path, via="path"):
 
 
 @pytest.mark.parametrize("via", ROUTES)
+@pytest.mark.quick
 def test_loads_from(model, via):
     assert_right(Probe("--via", via, model).only, model)
 

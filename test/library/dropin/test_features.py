@@ -46,6 +46,7 @@ NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
 
 
 @pytest.mark.parametrize("name", NEEDED_UP_TO)
+@pytest.mark.quick
 def test_gives_the_exporters_result(models, name):
     model = models / f"{name}.pt"
     assert_right(Probe(model).only, model)

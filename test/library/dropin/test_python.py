@@ -10,7 +10,7 @@ HAS_TORCHVISION = importlib.machinery.PathFinder.find_spec("torchvision", [str(P
 
 def test_loads_a_model_and_leaves_checkpoints_alone(models, tmp_path):
     code = """
-print(len(torch.jit.load(sys.argv[1])(torch.ones(2, 3, 4))))
+print(len(torchscript.load(sys.argv[1])(torch.ones(2, 3, 4))))
 torch.save({"weight": torch.arange(3)}, sys.argv[2])
 print(torch.load(sys.argv[2])["weight"].tolist())
 """
@@ -21,7 +21,7 @@ def test_a_model_saved_again_runs_on_stock(models, tmp_path):
     names = ["Attention", "Detection", "Padding", "Slices", "SetState", "Enums", "ForwardHooks"]
     code = """
 for name in sys.argv[3:]:
-    torch.jit.load(f"{sys.argv[1]}/{name}.pt").save(f"{sys.argv[2]}/{name}.pt")
+    torchscript.load(f"{sys.argv[1]}/{name}.pt").save(f"{sys.argv[2]}/{name}.pt")
 """
     python(code, models, tmp_path, *names)
     probe = Probe(*(tmp_path / f"{name}.pt" for name in names), swapped=False)
@@ -36,12 +36,12 @@ def test_the_runtimes_own_archive_gets_the_same_graph(tmp_path, monkeypatch):
         monkeypatch.setenv("LIBTORCH_COMPAT_EXPORTER", os.environ["COMPAT_RUNTIME"])
     export = """
 layers = torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4), torch.nn.Upsample(scale_factor=2.0)
-torch.jit.script(torch.nn.Sequential(*layers, torch.nn.Hardswish())).save(sys.argv[1] + "0")
-torch.jit.script(torch.nn.TransformerEncoderLayer(8, 2)).save(sys.argv[1] + "1")
+torchscript.script(torch.nn.Sequential(*layers, torch.nn.Hardswish())).save(sys.argv[1] + "0")
+torchscript.script(torch.nn.TransformerEncoderLayer(8, 2)).save(sys.argv[1] + "1")
 """
     show = """
 for i in "01":
-    for line in str(torch.jit.load(sys.argv[1] + i).inlined_graph).splitlines():
+    for line in str(torchscript.load(sys.argv[1] + i).inlined_graph).splitlines():
         print(line.partition(" # ")[0])
 """
     python(export, tmp_path / "own", dropin=False)
@@ -54,9 +54,9 @@ if HAS_TORCHVISION:
 
     def test_torchvision_may_load_after_its_operators_were_backported(models):
         code = """
-before = torch.jit.load(sys.argv[1])
+before = torchscript.load(sys.argv[1])
 import torchvision
-after = torch.jit.load(sys.argv[1])
+after = torchscript.load(sys.argv[1])
 print(["torchvision::nms" in str(model.inlined_graph) for model in (before, after)])
 """
         assert python(code, models / "Detection.pt") == "[False, True]\n"

@@ -30,7 +30,7 @@ def lacks_onednn():
 
 def operators_run(model, dropin=True):
     code = """
-model = torch.jit.load(sys.argv[1])
+model = torchscript.load(sys.argv[1])
 with torch.autograd.profiler.profile() as profile:
     model(x)
 print(*{event.name.replace("aten::", "") for event in profile.function_events})
@@ -72,7 +72,7 @@ def test_converted_archives_get_the_forms_on_request(newer, tmp_path, options):
 def was_optimised(model, setup=""):
     """Optimising starts with inlining the calls."""
     code = """
-model = torch.jit.load(sys.argv[1])
+model = torchscript.load(sys.argv[1])
 model(x)
 print("prim::CallMethod" not in str(torch.jit.last_executed_optimized_graph()))
 """
@@ -93,7 +93,7 @@ def test_only_a_long_function_from_a_later_release_skips_the_optimiser(newer, ow
 def test_the_optimiser_is_back_after_a_long_function_has_raised(newer):
     code = """
 try:
-    torch.jit.load(sys.argv[1])(x[:, :, :3])
+    torchscript.load(sys.argv[1])(x[:, :, :3])
 except RuntimeError:
     print(torch._C._get_graph_executor_optimize())
 """

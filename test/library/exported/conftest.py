@@ -2,27 +2,34 @@ import os
 from pathlib import Path
 
 import pytest
-from exporting import export
+from exporting import export, export_defined
 from running import NEWEST
+from sources import cases_in
+from tier import FULL, QUICK
 
 HERE = Path(__file__).resolve().parent
 # The layouts are those of 2.7, 2.8 and the later ones. Each exporter takes minutes to install
-# and to run, so the quick subset has the older ones on one runtime.
+# and to run, so the default tier has the older ones on one runtime.
 EXPORTERS = [NEWEST]
-if os.environ.get("COMPAT_FULL"):
+if FULL:
     EXPORTERS += ["2.6", "2.7", "2.8", "2.10", "2.16"]
-elif os.environ["COMPAT_RUNTIME"] == "1.13":
+elif os.environ["COMPAT_RUNTIME"] == "1.13" and not QUICK:
     EXPORTERS += ["2.7", "2.8"]
+
+
+def constructs_of(release):
+    file = HERE / "constructs.py"
+    return export_defined(release, HERE / "export_constructs.py", file, cases_in(file))
 
 
 @pytest.fixture(scope="session", params=EXPORTERS)
 def constructs(request):
-    return export(request.param, HERE / "export_constructs.py", "constructs.py")
+    return constructs_of(request.param)
 
 
 @pytest.fixture(scope="session")
 def newest():
-    return export(NEWEST, HERE / "export_constructs.py", "constructs.py")
+    return constructs_of(NEWEST)
 
 
 @pytest.fixture(scope="session")

@@ -53,11 +53,8 @@ def on_rows(function, parts=None, **options):
     return Construct(Function(function, **(parts or {})), inputs, ((ROWS,),), **options)
 
 
-CONSTRUCTS = {}
-
-
 def construct(build):
-    CONSTRUCTS[build.__name__] = build
+    """Marks a case, for `sources.cases_in`."""
     return build
 
 

@@ -1,17 +1,13 @@
-"""Usage: export_constructs.py FOLDER constructs.py
-
-Records each construct as exported and as decomposed. The eager model gives the right answers.
-"""
+"""Records each construct as exported and as decomposed. The eager model gives the right answers."""
 
 import copy
 import io
-import sys
-from pathlib import Path
 
+import constructs
 import torch
-from constructs import CONSTRUCTS
 from recorder import record
 from recording import Case, Program, write_recording
+from requested import export_each
 from tensors import map_leaves, pack_view
 
 RELEASE = tuple(int(part) for part in torch.__version__.split(".")[:2])
@@ -37,27 +33,26 @@ def cases_of(name, made):
     return accepted + rejected
 
 
-def main(folder):
-    for name, build in CONSTRUCTS.items():
-        torch.manual_seed(0)
-        made = build()
-        if made.since > RELEASE:
-            continue
-        model, arguments = copy.deepcopy((made.model, made.inputs[0]))
-        options = {"strict": False} if made.never_strict else {}
-        forms = {
-            "exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes, **options)
-        }
-        if made.decomposes:
-            forms["decomposed"] = forms["exported"].run_decompositions()
-        programs = []
-        for form, program in forms.items():
-            file = io.BytesIO()
-            torch.export.save(program, file, extra_files={"note.txt": "kept"})
-            (folder / f"{name}.{form}.pt2").write_bytes(file.getvalue())
-            programs.append(Program(file.getvalue(), cases=cases_of(f"{name}/{form}", made)))
-        write_recording(folder, name, programs)
+def export(name, folder):
+    torch.manual_seed(0)
+    made = getattr(constructs, name)()
+    if made.since > RELEASE:
+        return
+    model, arguments = copy.deepcopy((made.model, made.inputs[0]))
+    options = {"strict": False} if made.never_strict else {}
+    forms = {
+        "exported": torch.export.export(model, arguments, dynamic_shapes=made.shapes, **options)
+    }
+    if made.decomposes:
+        forms["decomposed"] = forms["exported"].run_decompositions()
+    programs = []
+    for form, program in forms.items():
+        file = io.BytesIO()
+        torch.export.save(program, file, extra_files={"note.txt": "kept"})
+        (folder / f"{name}.{form}.pt2").write_bytes(file.getvalue())
+        programs.append(Program(file.getvalue(), cases=cases_of(f"{name}/{form}", made)))
+    write_recording(folder, name, programs)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    export_each(export)

@@ -6,6 +6,7 @@ Asserts what the recorded calls cannot show. Runs in a runtime, with the drop-in
 import sys
 
 import torch
+import torchscript
 
 RELEASE = tuple(int(part) for part in torch.__version__.split(".")[:2])
 
@@ -17,7 +18,7 @@ def path(name):
 def names_and_ties():
     extra = torch._C.ExtraFilesMap() if RELEASE < (1, 7) else {}
     extra["note.txt"] = ""
-    module = torch.jit.load(path("stored_tensors"), _extra_files=extra)
+    module = torchscript.load(path("stored_tensors"), _extra_files=extra)
     assert extra["note.txt"] in ("kept", b"kept")
     weights = {"first.weight", "first.bias", "second.weight", "second.bias"}
     # Up to 1.8, the runtime takes any tensor that is no parameter for a buffer.
@@ -37,7 +38,7 @@ def names_and_ties():
 
 
 def arguments_by_name():
-    module = torch.jit.load(path("nested_values"))
+    module = torchscript.load(path("nested_values"))
     ones = torch.ones(2, 3)
     pair, mixed, _, _ = module(
         mask=None,
@@ -54,7 +55,7 @@ def arguments_by_name():
 
 def errors_name_the_users_line():
     try:
-        torch.jit.load(path("text_stays_text"))(torch.ones(4).long(), {"{} ]": torch.ones(4)})
+        torchscript.load(path("text_stays_text"))(torch.ones(4).long(), {"{} ]": torch.ones(4)})
     except RuntimeError as error:
         assert 'constructs.py", line' in str(error), error
         assert 'y = self.layers["with space"]' in str(error), error
@@ -64,9 +65,9 @@ def errors_name_the_users_line():
 
 def runs_where_it_is_put():
     """The meta device stands in for a GPU. Its tensors do not mix with those of the CPU."""
-    module = torch.jit.load(path("stored_tensors"), map_location="meta")
+    module = torchscript.load(path("stored_tensors"), map_location="meta")
     assert module(torch.ones(3, 4, device="meta")).is_meta
-    results = torch.jit.load(path("numbers_of_every_kind"))(torch.ones(3, 4, device="meta"))
+    results = torchscript.load(path("numbers_of_every_kind"))(torch.ones(3, 4, device="meta"))
     assert all(result.is_meta for result in results)
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from running import runtime_under_test
 
 RUNTIME = runtime_under_test()
@@ -21,6 +22,7 @@ def problems(results):
     return found
 
 
+@pytest.mark.quick
 def test_with_the_dropin(constructs):
     results = RUNTIME.replay(constructs, ONCE)
     assert len(results) > 200

@@ -1,18 +1,18 @@
+set(suite formats)
 add_executable(format_test container_test.cpp pickle_test.cpp source_test.cpp
   ../../fuzz/format_properties.cpp ../../fuzz/source_properties.cpp)
 target_compile_definitions(format_test PRIVATE
   LANGUAGE_SEED="${PROJECT_SOURCE_DIR}/test/fuzz/seeds/language.txt")
 target_include_directories(format_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(format_test PRIVATE libtorch_compat_format GTest::gtest_main)
-add_test(NAME format.unit COMMAND format_test)
-set_tests_properties(format.unit PROPERTIES LABELS once)
+compat_add_test(NAME formats.unit COMMAND format_test QUICK ONCE NEEDS format_test)
 
 add_executable(format_probe probe.cpp)
 target_link_libraries(format_probe PRIVATE libtorch_compat_format)
-set(probe "FORMAT_PROBE=$<TARGET_FILE:format_probe>")
-compat_add_pytest(NAME format.real_files PATH .
-  ARGS -k "not test_highlighting" ENVIRONMENT "${probe}" LABELS once)
-compat_add_pytest(NAME format.highlighting PATH test_highlighting.py ENVIRONMENT "${probe}")
+set(probe NEEDS format_probe ENVIRONMENT "FORMAT_PROBE=$<TARGET_FILE:format_probe>")
+compat_add_pytest(NAME formats.real_files PATH . ONCE ${probe}
+  ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/test_highlighting.py")
+compat_add_pytest(NAME formats.highlighting PATH test_highlighting.py ${probe})
 
 # Nothing here is timed, and optimising GoogleTest's macros doubles the build.
 target_compile_options(format_test PRIVATE -O0)

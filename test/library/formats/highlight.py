@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 
 import torch
+import torchscript
 
 TEXTS = ["", "\n", "x", "\n\n\n", "  \n ab\n\n  cd  ", "one\ntwo\nthree\nfour\nfive\nsix\n"]
 
@@ -23,7 +24,7 @@ def error_with(archive: bytes, record: bytes) -> str:
             new.writestr(name, record if name.endswith(".debug_pkl") else old.read(name))
     changed.seek(0)
     try:
-        torch.jit.load(changed)(torch.ones(2, 3))
+        torchscript.load(changed)(torch.ones(2, 3))
     except RuntimeError as error:
         return str(error)
     raise AssertionError("the model should have failed")
@@ -36,7 +37,7 @@ class Square(torch.nn.Module):
 
 def main(probe: str, folder: Path) -> None:
     saved = io.BytesIO()
-    torch.jit.save(torch.jit.script(Square()), saved)
+    torchscript.save(torchscript.script(Square()), saved)
 
     def error_from(*rows: object) -> str:
         (folder / "record").write_bytes(pickle.dumps(("FORMAT_WITH_STRING_TABLE", table, rows), 2))

@@ -1,1 +1,2 @@
-compat_add_pytest(NAME backward_hooks PATH "${CMAKE_CURRENT_SOURCE_DIR}" LABELS once)
+set(suite patches)
+compat_add_pytest(NAME backward_hooks PATH . QUICK ONCE)

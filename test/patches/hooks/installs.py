@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tier import FULL, QUICK
+
 ROOT = Path(__file__).resolve().parents[3]
 OLDEST = "1.8"
 NEWEST = "2.14"  # On conda-forge. Newer ones come only as 5 GB CUDA wheels.
@@ -19,8 +21,8 @@ def version(release):
 def releases():
     if os.environ.get("COMPAT_HOOK_RELEASES"):
         return os.environ["COMPAT_HOOK_RELEASES"].split(",")
-    if os.environ.get("COMPAT_FULL") != "1":
-        return [OLDEST, NEWEST]
+    if not FULL:
+        return [NEWEST] if QUICK else [OLDEST, NEWEST]
     names = output_of(ROOT / "tools/setup-env", "--list").split()
     found = [name[len("torch-") :] for name in names if name.startswith("torch-")]
     return sorted((each for each in found if version(each) >= version(OLDEST)), key=version)

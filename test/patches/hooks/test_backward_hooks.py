@@ -50,6 +50,7 @@ def runs(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("case", FIXED)
+@pytest.mark.quick
 def test_works_only_with_the_patch(runs, case):
     assert "error" not in runs.patched[case], runs.patched[case]["error"]
     assert "error" in runs.unpatched[case]
@@ -64,6 +65,7 @@ def test_is_as_without_the_patch(runs, case):
 @pytest.mark.parametrize(
     "case", for_each_kind("full_hook_sees_gradients", "legacy_hook_fires_once")
 )
+@pytest.mark.quick
 def test_unpatched_symptom_is_the_reported_one(runs, case):
     if case.endswith("traced") or version(runs.install.release) < (1, 12):
         symptom = "the hook fired 0 times"

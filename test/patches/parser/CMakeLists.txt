@@ -1,3 +1,5 @@
+set(suite patches)
+
 # jit_none_type/ is the folder that the series adds to PyTorch. It is built
 # here by its own CMakeLists.txt, and linked as a user's program is.
 if(NOT TARGET torch)
@@ -12,7 +14,7 @@ if(LIBTORCH_RELEASE VERSION_GREATER_EQUAL 1.10)
   # From here on Optional is a Union, and PyTorch itself rejects one of None alone.
   set(cases "-NoneTypeTest.InsideOptional")
 endif()
-add_test(NAME none_type.drop_in
+compat_add_test(NAME none_type.drop_in NEEDS test_jit_none_type
   COMMAND "${COMPAT_SWAPPED}/run" $<TARGET_FILE:test_jit_none_type> "--gtest_filter=${cases}")
 
 if(LIBTORCH_RELEASE VERSION_GREATER 1.8)
@@ -20,8 +22,8 @@ if(LIBTORCH_RELEASE VERSION_GREATER 1.8)
 endif()
 
 set(program "NONE_TYPE_TESTS=$<TARGET_FILE:test_jit_none_type>")
-compat_add_pytest(NAME none_type.fails_on_stock PATH test_stock_parser.py
-  ARGS -k "fails_on_stock" ENVIRONMENT "${program}")
+compat_add_pytest(NAME none_type.fails_on_stock NEEDS test_jit_none_type
+  PATH test_stock_parser.py::test_every_none_type_case_fails_on_stock ENVIRONMENT "${program}")
 
 find_package(Python3 3.6 COMPONENTS Interpreter QUIET)
 if(NOT Python3_FOUND)
@@ -45,7 +47,7 @@ add_custom_command(OUTPUT "${table}"
 add_library(graft_type_names MODULE graft_type_names.cpp "${table}")
 target_link_libraries(graft_type_names PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})
 
-compat_add_pytest(NAME none_type.parser_patch_alone PATH test_stock_parser.py
-  ARGS -k "parser_patch_alone"
+compat_add_pytest(NAME none_type.parser_patch_alone NEEDS test_jit_none_type graft_type_names
+  PATH test_stock_parser.py::test_all_pass_with_the_parser_patch_alone
   ENVIRONMENT "${program}" "GRAFT=$<TARGET_FILE:graft_type_names>" "NM=${CMAKE_NM}"
     "LIBTORCH_CPU=${LIBTORCH_LIB_DIR}/libtorch_cpu.so")

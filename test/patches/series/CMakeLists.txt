@@ -1,1 +1,2 @@
-compat_add_pytest(NAME apply_patches PATH "${CMAKE_CURRENT_SOURCE_DIR}" LABELS once)
+set(suite patches)
+compat_add_pytest(NAME apply_patches PATH . ONCE)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import argparse
 import dataclasses
 import os
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import exports
+import pytest
 import suite
 from cache import ARCHIVES
-from exporting import export
-from exports import exported
+from exporting import export, export_models, joined
+from isolation import JOBS
 from recording import read_all, read_recording, recordings_in, write_recording
-from running import Runtime, release_order
+from running import Runtime
+from tier import QUICK, TIER, expect_none, summarize
 
 HERE = Path(__file__).resolve().parent
-JOBS = int(os.environ.get("LIBTORCH_COMPAT_JOBS") or len(os.sched_getaffinity(0)))
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
 
 
@@ -29,9 +29,13 @@ class Build(NamedTuple):
     tree: Path
 
 
-def build_from_argument(text: str) -> Build:
-    release, _, tree = text.partition("=")
-    return Build(release, Path(tree))
+TARGET = Build(os.environ["COMPAT_RUNTIME"], Path(os.environ["COMPAT_BUILD_DIR"]))
+# The trees of the later releases are beside the target's.
+LATER = [
+    Build(release, TARGET.tree.with_name(f"torch-{release}"))
+    for release in os.environ["COMPAT_LATER"].split()
+]
+pytestmark = pytest.mark.quick
 
 
 def convert_cases(target: Build, cases: Path, folder: Path) -> list[str]:
@@ -87,23 +91,21 @@ def lost_operators(target: Build, later: Build, converted: Path) -> list[str]:
         or not results[name]["verdict"] == on_target[name]["verdict"] == "refused"
     ]
     pair = f"{target.release} on {later.release}"
-    print(f"{pair}: {len(results) - len(failed)} of {len(results)} cases match", flush=True)
+    summarize(f"{pair}: {len(results) - len(failed)} of {len(results)} cases match")
     return [f"{pair}: {line}" for line in lost]
 
 
-def check_operators(target: Build, later: list[Build], pool: ThreadPoolExecutor) -> list[str]:
-    with tempfile.TemporaryDirectory() as scratch:
-        converted = Path(scratch)
-        removed = export(target.release, HERE / "export_removed.py")
-        sources = [
-            exported(everything=False),
-            removed,
-            suite.regressions(),
-            suite.generated(0, 250),
-        ]
-        problems = [line for cases in sources for line in convert_cases(target, cases, converted)]
-        lost = pool.map(lambda each: lost_operators(target, each, converted), later)
-        return problems + [line for lines in lost for line in lines]
+def test_operators(tmp_path):
+    sources = [
+        exports.sample(one_in=6 if QUICK else 1),
+        export(TARGET.release, HERE / "export_removed.py"),
+        suite.regressions(),
+        suite.generated(0, 50 if QUICK else 250),
+    ]
+    problems = convert_cases(TARGET, joined(sources), tmp_path)
+    expect_none(
+        problems + [line for each in LATER for line in lost_operators(TARGET, each, tmp_path)]
+    )
 
 
 def lost_model(target: Build, later: list[Build], name: str) -> list[str]:
@@ -129,49 +131,11 @@ def lost_model(target: Build, later: list[Build], name: str) -> list[str]:
         ]
 
 
-def check_models(
-    target: Build, later: list[Build], pool: ThreadPoolExecutor, quick: bool
-) -> list[str]:
-    cases = [
-        line.split()
-        for line in (HERE.parent / "models/cases.txt").read_text().splitlines()
-        if line[:1].isdigit()
-    ]
-    names = [name for name, *tags in cases if "quick" in tags or not quick]
-    lost = list(pool.map(lambda name: lost_model(target, later, name), names))
-    releases = ", ".join(each.release for each in later)
-    print(
-        f"{target.release} on {releases}: {lost.count([])} of {len(names)} models match", flush=True
-    )
-    return [line for lines in lost for line in lines]
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--from", dest="targets", type=build_from_argument, action="append")
-    parser.add_argument("--on", type=build_from_argument, action="append")
-    parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--full", dest="quick", action="store_false")
-    parser.add_argument("--only", choices=["operators", "models"])
-    options = parser.parse_args()
-    problems, pairs = [], 0
+def test_models():
+    names = export_models(f"--{TIER}")
     with ThreadPoolExecutor(JOBS) as pool:
-        for target in options.targets:
-            later = [
-                each
-                for each in options.on
-                if release_order(target.release) < release_order(each.release)
-            ]
-            pairs += len(later)
-            if later and options.only != "models":
-                problems += check_operators(target, later, pool)
-            if later and options.only != "operators":
-                problems += check_models(target, later, pool, options.quick)
-    if not pairs:
-        problems.append("No release of --on comes after one of --from.")
-    print("\n".join(problems) or "None was lost.")
-    return 1 if problems else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        lost = list(pool.map(lambda name: lost_model(TARGET, LATER, name), names))
+    releases = ", ".join(each.release for each in LATER)
+    summarize(f"{TARGET.release} on {releases}: {lost.count([])} of {len(names)} models match")
+    assert names
+    expect_none([line for lines in lost for line in lines])

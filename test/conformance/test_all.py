@@ -1,0 +1,91 @@
+"""Every case, on the runtime of this build. write_page.py joins the results of several."""
+
+import json
+import os
+
+import checks
+import exports
+import pytest
+import refusals
+import report
+from running import Runtime, before, release_order, runtime_under_test, wrong_or_crashed
+from tier import expect_none, summarize
+from write_page import GRADIENT_TARGETS, REACHED, RESULTS
+
+RELEASE = runtime_under_test().release
+BUILD = runtime_under_test().dropin.parents[1]
+OLDER_EXPORTERS = [each for each in ("1.9", "1.13") if release_order(RELEASE) < release_order(each)]
+
+
+@pytest.fixture(scope="module")
+def runtime():
+    """Notes the functions that any replay reaches, since some serve only older exporters."""
+    reached = set()
+
+    class Watched(Runtime):
+        def replay(self, *arguments, **options):
+            results = super().replay(*arguments, **options)
+            reached.update(checks.reached(results))
+            return results
+
+    yield Watched(RELEASE, runtime_under_test().dropin)
+    (BUILD / REACHED).write_text(json.dumps(sorted(reached)))
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return exports.everything()
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return exports.sample()
+
+
+@pytest.fixture(scope="module")
+def results(runtime, cases):
+    results = checks.replay_settled(runtime, cases)
+    (BUILD / RESULTS).write_text(json.dumps(results, indent=0))
+    summarize(report.totals({RELEASE: report.of_opinfo(results)}))
+    summarize(f"Each verdict is in {BUILD / RESULTS}")
+    return results
+
+
+def test_none_wrong_and_none_crashed(results):
+    expect_none(
+        wrong_or_crashed(results) + checks.broken_backports(results) + checks.unmatched(results)
+    )
+
+
+def test_the_refusals_are_the_expected_ones(results):
+    if os.environ.get("COMPAT_ACCEPT"):
+        refusals.accept({RELEASE: results})
+    expect_none(refusals.unexpected(RELEASE, results) + refusals.outdated(RELEASE, results))
+
+
+if RELEASE in GRADIENT_TARGETS:
+
+    def test_enough_gradients_match(results):
+        assert report.match_rate(report.of_gradients(results)) >= GRADIENT_TARGETS[RELEASE]
+
+
+@before("1.12")
+def test_all_match_as_parts_of_a_long_function(runtime, cases, results):
+    expect_none(checks.lost_without_optimiser(runtime, cases, results))
+
+
+@pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
+def test_own_release_keeps_its_bits(runtime, sample, options):
+    expect_none(checks.harm(runtime, exports.reexported(sample, RELEASE), *options))
+
+
+if OLDER_EXPORTERS:
+
+    @pytest.mark.parametrize("exporter", OLDER_EXPORTERS)
+    def test_changed_meanings_from_older_exporter(runtime, sample, exporter):
+        expect_none(checks.older_exporter(runtime, sample, exporter))
+
+
+def test_saved_backports_run_on_stock(runtime, sample, tmp_path):
+    runtime.lower(sample, tmp_path)
+    expect_none(checks.lost_by_saving(runtime, sample, tmp_path))
