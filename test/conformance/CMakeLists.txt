@@ -17,6 +17,7 @@ elseif(tier STREQUAL "full" AND suite IN_LIST COMPAT_SUITES)
 else()
   compat_add_pytest(NAME conformance.sample PATH test_sample.py QUICK ${dropin} PROPERTIES COST 100)
   compat_add_pytest(NAME conformance.coverage PATH test_coverage.py ONCE)
+  compat_add_pytest(NAME conformance.device_check PATH test_device_check.py ONCE)
   compat_add_pytest(NAME conformance.cuda PATH test_cuda.py ${dropin}
     PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED .*no GPU")
 endif()

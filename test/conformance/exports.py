@@ -43,11 +43,11 @@ def everything() -> Path:
     return joined(of_opinfo(entries, True) + of_written(written.names()) + of_detection())
 
 
-def sample(one_in: int = 1) -> Path:
-    """A few seeded cases of each entry, and the written cases. Or a seeded part of both."""
+def sample(one_in: int = 1, seed: str = "") -> Path:
+    """A few seeded cases of each entry, and the written cases. Or a part of both, by `seed`."""
 
     def part(names: Iterable[str]) -> list[str]:
-        return [name for name in names if not random.Random(f"{SEED} {name}").randrange(one_in)]
+        return [name for name in names if not random.Random(f"{seed} {name}").randrange(one_in)]
 
     entries = part(catalog()["entries"])
     return joined(of_opinfo(entries, False) + of_written(part(written.names())) + of_detection())

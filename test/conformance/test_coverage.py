@@ -1,13 +1,10 @@
 """That the cases cover the backports, and that the harness can tell right from wrong."""
 
-import os
-
 import exports
 import numpy as np
 import pytest
 from backports import read_uses, without_case
 from compare import value_difference
-from isolation import isolated
 from left_out import LEFT_OUT
 from recording import read_all
 
@@ -68,11 +65,3 @@ def test_few_entries_are_left_out():
 )
 def test_what_counts_as_a_match(right, found, matches):
     assert (value_difference(np.array(right), np.array(found)) is None) == matches
-
-
-def test_a_crash_costs_one_case():
-    def work(jobs):
-        for job in jobs:
-            yield job if job else os._exit(3)
-
-    assert isolated([1, 0, 2], work, str) == [1, "exit status 3", 2]

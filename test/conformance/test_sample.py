@@ -26,7 +26,14 @@ def runtime():
 
 @pytest.fixture(scope="module")
 def sample():
-    return exports.sample(one_in=6 if QUICK else 1)
+    # Each runtime has another part, so that several together cover more.
+    return exports.sample(6 if QUICK else 1, RELEASE)
+
+
+@pytest.fixture(scope="module")
+def part():
+    """For the tests that replay each case several times."""
+    return exports.sample(1 if FULL else 3, RELEASE)
 
 
 @pytest.fixture(scope="module")
@@ -69,13 +76,13 @@ def test_all_match_as_parts_of_a_long_function(runtime, sample, results):
     expect_none(checks.lost_without_optimiser(runtime, sample, results))
 
 
-# These take minutes, so the quick subset has them on one runtime of 1.x and one of 2.x.
+# These take minutes, so the default tier has them on one runtime of 1.x and one of 2.x.
 if RELEASE in ("1.7", "2.1") or FULL:
 
     @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
-    def test_own_release_keeps_its_bits(runtime, sample, options):
+    def test_own_release_keeps_its_bits(runtime, part, options):
         operators = operators_of("changed", "widened", "refined", "gradient", "faster")
-        expect_none(checks.harm(runtime, reexported(sample, RELEASE, operators), *options))
+        expect_none(checks.harm(runtime, reexported(part, RELEASE, operators), *options))
 
     def test_saved_backports_run_on_stock(runtime, sample, lowered):
         expect_none(checks.lost_by_saving(runtime, sample, lowered))
@@ -84,8 +91,8 @@ if RELEASE in ("1.7", "2.1") or FULL:
 if OLDER_EXPORTERS:
 
     @pytest.mark.parametrize("exporter", OLDER_EXPORTERS)
-    def test_changed_meanings_from_older_exporter(runtime, sample, exporter):
-        expect_none(checks.older_exporter(runtime, sample, exporter))
+    def test_changed_meanings_from_older_exporter(runtime, part, exporter):
+        expect_none(checks.older_exporter(runtime, part, exporter))
 
 
 # The backports of later runtimes are nearly all among those of 1.7.

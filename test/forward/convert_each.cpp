@@ -4,7 +4,7 @@
 // NAME.converted unless that fails. The command would start LibTorch anew for
 // each, which for thousands of archives takes too long.
 
-#include <tools/torch-compat/worker/model.h>
+#include <tools/torch-compat/worker/serve.h>
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,16 +16,8 @@ namespace {
 
 using torch_compat::Request;
 
-bool convert(const Request& request) {
-  try {
-    const std::ofstream destination(request.destination);
-    torch_compat::Reply reply;
-    torch_compat::Model model(request, reply);
-    torch_compat::saveModel(model, request, reply);
-    return reply.write_error == 0;
-  } catch (const std::exception&) {
-    return false;
-  }
+int statusOf(const torch_compat::Reply& reply) {
+  return reply.error.empty() && reply.write_error == 0 ? 0 : 1;
 }
 
 } // namespace
@@ -39,7 +31,8 @@ int main(int argc, char** argv) {
     request.destination = path.substr(0, path.rfind('.')) + ".converted";
     // A process can save only once.
     if (fork() == 0) {
-      _exit(convert(request) ? 0 : 1);
+      std::ofstream(request.destination).close();
+      torch_compat::serve(request, statusOf);
     }
     int status = 0;
     if (wait(&status) < 0 || status != 0) {

@@ -48,6 +48,7 @@ def test_right_with_the_dropin(programs):
     judge(programs, RUNTIME.replay(programs, suite.RUNS), "with the drop-in")
 
 
+@pytest.mark.quick
 def test_right_when_converted(programs):
     judge(programs, suite.replay_converted(RUNTIME, programs), "converted")
 
@@ -66,6 +67,7 @@ def test_regressions_in_a_program_with_the_swapped_library(tmp_path):
         assert done.stdout.endswith("match\n"), program.cases[0].name + done.stdout + done.stderr
 
 
+@pytest.mark.quick
 def test_folding_that_depends_on_addresses():
     """Which constants 1.6 folds differs from one process to the next."""
     name = "regressions/items_of_a_constant/scripted"
@@ -74,6 +76,7 @@ def test_folding_that_depends_on_addresses():
         assert RUNTIME.replay(program, names=[name])[name]["verdict"] == "match"
 
 
+@pytest.mark.quick
 def test_the_faults_are_real():
     names = [
         f"regressions/{name}/scripted"

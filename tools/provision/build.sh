@@ -86,7 +86,8 @@ configure() {
   # GTEST_SKIP came with 1.10. Older Ubuntu packages hold only headers and source.
   [[ $testing == OFF || -n $dependencies ]] || compiles '#include <gtest/gtest.h>
     void f() { GTEST_SKIP(); }' || search+=";$(setup_env gtest)" || exit
-  ! have ccache || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  # With paths relative to the tree, all trees share the objects that need no LibTorch.
+  ! have ccache || options+=("-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_BASEDIR=$tree;ccache")
 
   mkdir -p "$tree"
   if ! cmake -S "$repo" -B "$tree" -G "$generator" -DCMAKE_PREFIX_PATH="${search%;}" -DBUILD_TESTING="$testing" \

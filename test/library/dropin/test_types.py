@@ -59,6 +59,7 @@ def folder(exported):
         *(name for name in REFUSED_UP_TO if name not in REFUSED_HERE + WITHOUT_RESULT),
     ],
 )
+@pytest.mark.quick
 def test_gives_the_exporters_result(folder, name):
     model = folder / f"{name}.pt"
     assert_right(Probe(model).only, model)
@@ -73,6 +74,7 @@ def test_fails_on_stock(folder, name):
 
 @before("2.3")
 @pytest.mark.parametrize("name", REFUSED_HERE)
+@pytest.mark.quick
 def test_the_refusal_names_the_cause(folder, name):
     _, stage, cause = REFUSED_UP_TO[name]
     outcome = Probe(folder / f"{name}.pt").only

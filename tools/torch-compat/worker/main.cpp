@@ -3,10 +3,9 @@
 
 #include <tools/torch-compat/system/files.h>
 #include <tools/torch-compat/system/process.h>
-#include <tools/torch-compat/worker/model.h>
+#include <tools/torch-compat/worker/serve.h>
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <iostream>
@@ -14,33 +13,11 @@
 namespace torch_compat {
 namespace {
 
-[[noreturn]] void finish(const Reply& reply) {
+int sendReply(const Reply& reply) {
   const std::string bytes = encode(reply);
   std::cout.flush();
   std::fflush(nullptr);
-  // Without destructors: freeing a large model takes time and gains nothing.
-  _exit(writeAll(kChannel, bytes.data(), bytes.size()) == 0 ? 0 : 1);
-}
-
-[[noreturn]] void serve(const Request& request) {
-  Reply reply;
-  reply.drop_in_active = compat::isActive();
-  try {
-    Model model(request, reply);
-    if (request.task == Request::Task::Save) {
-      saveModel(model, request, reply);
-    } else if (request.task == Request::Task::Run) {
-      runModel(model, request, reply);
-    }
-    finish(reply);
-  } catch (const Failure& failure) {
-    reply.error = failure.what();
-    reply.exit_code = failure.code();
-  } catch (const std::exception& error) {
-    reply.error = messageOf(error);
-    reply.exit_code = kFailed;
-  }
-  finish(reply);
+  return writeAll(kChannel, bytes.data(), bytes.size()) == 0 ? 0 : 1;
 }
 
 } // namespace
@@ -58,5 +35,5 @@ int main() {
     std::cerr << "This program is part of torch-compat, which starts it.\n";
     return torch_compat::kBadUsage;
   }
-  torch_compat::serve(request);
+  torch_compat::serve(request, torch_compat::sendReply);
 }
