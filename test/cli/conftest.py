@@ -36,6 +36,8 @@ class LibTorch:
         for path in stock.parent.glob("lib*.so*"):
             if not path.name.startswith("libtorch.so"):
                 (self.lib / path.name).symlink_to(path)
+        # An official wheel finds its CUDA libraries in a package beside it.
+        (root.parent / "nvidia").symlink_to(stock.parents[2] / "nvidia")
         self.library = self.lib / "libtorch.so"
         self.backup = self.lib / "stock-libtorch.so.backup"
         shutil.copy2(stock, self.library)

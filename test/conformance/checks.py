@@ -13,6 +13,8 @@ from running import Results, Runtime, release_order, wrong_or_crashed
 AMBIGUOUS = "The older meaning stays."
 # Cases of rounding, and of kernels that the runtime has only for a GPU.
 NEEDS_EXPORTER = re.compile(r"float16/|layer_norm/|^written.(low_precision|gpu_only)/")
+# The exporter lets a negative bound for bytes wrap around, which later runtimes no longer do.
+MENDED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
 # Where an old release gives garbage, which the drop-in mends in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(
@@ -45,6 +47,8 @@ def replay_settled(runtime: Runtime, cases: Path, names: Collection[str] | None 
     Such a case is replayed with a later exporter stated, provided that it has warned of a meaning.
     """
     results = runtime.replay(cases, names=names)
+    if release_order(runtime.release) >= (2, 15):
+        results = {name: each for name, each in results.items() if not MENDED_IN_2_15.search(name)}
     if not runtime.later_exporter():
         return results
     unsettled = [

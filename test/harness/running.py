@@ -80,9 +80,12 @@ class Runtime:
         return verdicts
 
     def later_exporter(self) -> dict[str, str]:
-        """From 2.1 on, an archive passes for the runtime's own without these variables."""
+        """From 2.1 on, an archive passes for the runtime's own without these variables.
+
+        They name a release that comes after every runtime.
+        """
         looks_alike = release_order(self.release) >= (2, 1)
-        return {"LIBTORCH_COMPAT_EXPORTER": "2.16"} if looks_alike else {}
+        return {"LIBTORCH_COMPAT_EXPORTER": "2.99"} if looks_alike else {}
 
     def lower(self, cases: Path, folder: Path, *options: str) -> None:
         """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
