@@ -20,8 +20,9 @@ import torch
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "harness"))
 import torchscript
-from compare import relative_error, value_difference
+from compare import difference, relative_error, value_difference
 from isolation import in_parallel, isolated
+from recorder import record
 from recording import Case, Program, read_all
 from tensors import flatten, to_numpy, unpack
 
@@ -76,6 +77,14 @@ class Job(NamedTuple):
     dtype: torch.dtype
 
 
+def strays_from_exporter(native: Any, case: Case) -> bool:
+    """Then this PyTorch has a fault of its own, and so has no result to compare with."""
+    try:
+        return difference(case, record(native, case.name, case.inputs)) is not None
+    except (RuntimeError, torch.jit.Error):
+        return False  # The operator is only for a GPU.
+
+
 def check(job: Job, device: str) -> str:
     try:
         native = torchscript.load(io.BytesIO(job.program.original))
@@ -85,7 +94,10 @@ def check(job: Job, device: str) -> str:
     # A backport may refuse, or need something that has since been removed.
     if compare(native, backported, job.case, "cpu", torch.float32).startswith(RAISES):
         return "skipped"
-    return compare(native, backported, job.case, device, job.dtype)
+    verdict = compare(native, backported, job.case, device, job.dtype)
+    if verdict not in ("match", "skipped") and strays_from_exporter(native, job.case):
+        return "skipped"
+    return verdict
 
 
 def check_isolated(jobs: list[Job], device: str) -> list[str]:

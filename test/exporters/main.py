@@ -38,7 +38,7 @@ def make(case: str, folder: Path) -> None:
     # TorchScript remembers the classes that it has compiled. In a process of its own, a case
     # does not depend on those before it.
     if os.waitpid(fork(sys.modules["making"].make_case, build, form, folder), 0)[1]:
-        raise ChildProcessError("its exporter failed")
+        raise ChildProcessError("its exporter raised or crashed")
 
 
 def export_each(root: Path, cases: list[str]) -> list[str | None]:

@@ -4,6 +4,13 @@ target_link_libraries(replay_model PRIVATE compat_harness LibTorch::Stock ${CMAK
 
 file(GLOB torchvision "${LIBTORCH_ROOT}/../torchvision/_C.so"
   "${LIBTORCH_ROOT}/lib/python3.??/site-packages/torchvision/_C.so")
+if(torchvision)
+  # That of an official wheel loads only into Python.
+  libtorch_readelf(dynamic -d "${torchvision}")
+  if(dynamic MATCHES "libtorch_python")
+    set(torchvision "")
+  endif()
+endif()
 set(COMPAT_TORCHVISION_LIBRARY "${torchvision}" CACHE FILEPATH
   "torchvision's operator library for this LibTorch, to test detectors with it too")
 

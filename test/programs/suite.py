@@ -1,4 +1,4 @@
-"""Runs generated programs on old runtimes, with the drop-in and converted."""
+"""Exports the programs, and judges their results."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ import types
 from pathlib import Path
 from typing import Any, Dict, List, Tuple
 
+import torch
 from example import Example, example
 from torch import Tensor, nn
 from weights import balance, images, repeat_weights
@@ -46,7 +47,7 @@ NARROW = {
 def import_detectron2() -> None:
     # This one needs Caffe2, which no exporter here has.
     sys.modules["detectron2.export.api"] = types.ModuleType("api")
-    if importlib.util.find_spec("detectron2"):
+    if not torch.__version__.startswith("1.9."):
         return
     # No build for PyTorch 1.9 can be installed, but a later build's Python files run on it.
     setup_env = Path(__file__).resolve().parents[3] / "tools" / "setup-env"
