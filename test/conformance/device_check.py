@@ -78,9 +78,10 @@ class Job(NamedTuple):
 
 
 def strays_from_exporter(native: Any, case: Case) -> bool:
-    """Then this PyTorch has a fault of its own, and so has no result to compare with."""
+    """Then there is no result to compare with. Some traces are right only with the optimizer on."""
     try:
-        return difference(case, record(native, case.name, case.inputs)) is not None
+        with torch.jit.optimized_execution(False):
+            return difference(case, record(native, case.name, case.inputs)) is not None
     except (RuntimeError, torch.jit.Error):
         return False  # The operator is only for a GPU.
 
