@@ -42,6 +42,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cases.txt ${repla
 configure_file(settings.h.in settings.h.configured @ONLY)
 file(GENERATE OUTPUT model_settings.h INPUT "${CMAKE_CURRENT_BINARY_DIR}/settings.h.configured")
 
+if(COMPAT_SUITES AND NOT suite IN_LIST COMPAT_SUITES)
+  return()
+endif()
+
 # A case that is asked for by name need not be of the default tier.
 set(tags "^[0-9]")
 if(tier STREQUAL "quick")
