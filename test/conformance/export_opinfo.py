@@ -195,7 +195,9 @@ def suits(form: Form, sample: Any) -> bool:
     return not (form.build == "inplace" and sample.broadcasts_input)
 
 
-def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, torch.dtype, Any]]:
+def choose(
+    info: Any, only_dtype: str, seed: int | None
+) -> Iterator[tuple[str, Form, torch.dtype, Any]]:
     """Yields the name, form, dtype and sample of each case. A seed takes a few of those."""
 
     @functools.lru_cache(None)
@@ -203,7 +205,7 @@ def choose(info: Any, seed: int | None) -> Iterator[tuple[str, Form, torch.dtype
         torch.manual_seed(0)
         return list(info.sample_inputs("cpu", dtype, requires_grad=requires_grad))
 
-    kinds = kinds_of(info)
+    kinds = [kind for kind in kinds_of(info) if only_dtype in ("", short_name(kind[1]))]
     chooser = random.Random(f"{seed} {name_of(info)}")
     if seed is not None:
         always = [kind for kind in kinds if (kind[0].name, kind[1]) in ALWAYS_SAMPLED]
@@ -235,11 +237,16 @@ def require_stable_gradients(module: Any, case: Case) -> None:
         raise ValueError("The exporter's own gradient is off by more than the tolerance.")
 
 
-def export(info: Any, folder: Path, seed: int | None) -> None:
-    """ENTRY.failures gets the cases that the exporter itself cannot compile, save, load or run."""
+def export(database: dict[str, Any], part: str, folder: Path, seed: int | None) -> None:
+    """`part` is ENTRY or ENTRY@DTYPE.
+
+    PART.failures gets the cases that the exporter itself cannot compile, save, load or run.
+    """
+    entry, _, only_dtype = part.partition("@")
+    info = database[entry]
     recorder = Recorder()
     failures = {}
-    for name, form, dtype, sample in choose(info, seed):
+    for name, form, dtype, sample in choose(info, only_dtype, seed):
         try:
             tensors = tensors_of(sample)
             variables = [index for index, tensor in enumerate(tensors) if tensor.requires_grad]
@@ -251,8 +258,8 @@ def export(info: Any, folder: Path, seed: int | None) -> None:
                 recorder.add(function, name, inputs, variables, require_stable_gradients)
         except Exception as error:
             failures[name] = str(error).strip().partition("\n")[0]
-    write_recording(folder, name_of(info), recorder.programs())
-    (folder / f"{name_of(info)}.failures").write_text(json.dumps(failures, indent=1))
+    write_recording(folder, part, recorder.programs())
+    (folder / f"{part}.failures").write_text(json.dumps(failures, indent=1))
 
 
 def main() -> None:
@@ -262,7 +269,7 @@ def main() -> None:
     options = parser.parse_args()
     database = load_database()
     warnings.simplefilter("ignore")
-    export_each(lambda name, folder: export(database[name], folder, options.seed))
+    export_each(lambda name, folder: export(database, name, folder, options.seed))
 
 
 if __name__ == "__main__":

@@ -24,9 +24,9 @@ def catalog() -> Any:
     return json.loads((export(NEWEST, HERE / "list_opinfo.py") / "catalog.json").read_text())
 
 
-def of_opinfo(entries: Iterable[str], everything: bool) -> list[Path]:
+def of_opinfo(parts: Iterable[str], everything: bool) -> list[Path]:
     label, options = ("all", []) if everything else ("sample", [f"--seed={SEED}"])
-    cases = dict.fromkeys(entries, str(options))
+    cases = dict.fromkeys(parts, str(options))
     return export_cases(NEWEST, HERE / "export_opinfo.py", cases, *options, label=label)
 
 
@@ -39,8 +39,9 @@ def of_detection() -> list[Path]:
 
 
 def everything() -> Path:
-    entries = catalog()["entries"]
-    return joined(of_opinfo(entries, True) + of_written(written.names()) + of_detection())
+    return joined(
+        of_opinfo(parts_matching(""), True) + of_written(written.names()) + of_detection()
+    )
 
 
 def sample(one_in: int = 1, seed: str = "") -> Path:
@@ -53,27 +54,33 @@ def sample(one_in: int = 1, seed: str = "") -> Path:
     return joined(of_opinfo(entries, False) + of_written(part(written.names())) + of_detection())
 
 
-def entries_matching(pattern: str) -> list[str]:
-    """The number that ends a case's name is known only once it is exported, so any will do."""
+def parts_matching(pattern: str) -> list[str]:
+    """Each is ENTRY@DTYPE.
+
+    The number that ends a case's name is known only once it is exported, so any will do.
+    """
     search = re.compile(re.sub(r"(?<=/)(\d+|\\d[+*]?)\$?", "", pattern)).search
-    return [
-        entry
-        for entry, kinds in catalog()["entries"].items()
-        if any(search(f"{entry}/{kind}/") for kind in kinds)
-    ]
+    return sorted(
+        {
+            f"{entry}@{kind.partition('/')[0]}"
+            for entry, kinds in catalog()["entries"].items()
+            for kind in kinds
+            if search(f"{entry}/{kind}/")
+        }
+    )
 
 
 def matching(pattern: str) -> Path:
     """Has all cases whose name matches, and few others."""
     search = re.compile(pattern).search
-    found = of_opinfo(entries_matching(pattern), True) + of_written(filter(search, written.names()))
+    found = of_opinfo(parts_matching(pattern), True) + of_written(filter(search, written.names()))
     if not found or search("written.detection/nms") or search("written.detection/roi_align"):
         found += of_detection()
     return joined(found)
 
 
 def as_pt2(pattern: str = "") -> Path:
-    cases = dict.fromkeys(entries_matching(pattern), "")
+    cases = {part.partition("@")[0]: "" for part in parts_matching(pattern)}
     return joined(export_cases(NEWEST, HERE / "export_pt2.py", cases))
 
 

@@ -32,17 +32,17 @@ def test_a_backport_without_a_case_is_found(operators, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pattern, entries",
+    "pattern, parts",
     [
-        ("^clamp/int64", ["clamp"]),
-        ("^clamp/int64/traced/3$", ["clamp"]),
-        ("clamp_m", ["clamp_max", "clamp_min"]),
-        ("^(abs|cosh)/float32", ["abs", "cosh"]),
+        ("^clamp/int64", ["clamp@int64"]),
+        ("^clamp/int64/traced/3$", ["clamp@int64"]),
+        ("clamp_m.*gradient_strided", ["clamp_max@float32", "clamp_min@float32"]),
+        ("^(abs|cosh)/float32", ["abs@float32", "cosh@float32"]),
         ("^written", []),
     ],
 )
-def test_a_filter_asks_only_for_its_entries(pattern, entries):
-    assert sorted(exports.entries_matching(pattern)) == entries
+def test_a_filter_asks_only_for_its_entries(pattern, parts):
+    assert exports.parts_matching(pattern) == parts
 
 
 def test_few_entries_are_left_out():
