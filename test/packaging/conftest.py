@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from cache import ARCHIVES
 from exporting import export_models
+from running import prefix_of
 
-REPO = Path(__file__).parents[2]
 CMAKE = os.environ.get("COMPAT_CMAKE", "cmake")
 
 
@@ -44,10 +44,9 @@ def libtorch():
 
 
 @pytest.fixture(scope="session")
-def libtorch_of(run):
+def libtorch_of():
     def find(release):
-        environment = Path(run(REPO / "tools/setup-env", f"torch-{release}").splitlines()[-1])
-        return next(environment.glob("lib/python*/site-packages/torch"))
+        return next(prefix_of(release).glob("lib/python*/site-packages/torch"))
 
     return find
 

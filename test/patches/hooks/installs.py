@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from running import prefix_of
 from tier import FULL, QUICK
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -38,7 +39,7 @@ class Install:
     """A folder that holds torch/: the package of a cached environment, copied."""
 
     def __init__(self, release, folder):
-        prefix = Path(output_of(ROOT / "tools/setup-env", f"torch-{release}"))
+        prefix = prefix_of(release)
         self.release = release
         self.folder = folder
         self.interpreter = prefix / "bin/python"
