@@ -136,9 +136,9 @@ if(LIBTORCH_RELEASE VERSION_LESS 1.6)
   message(FATAL_ERROR
     "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in needs 1.6 or later. "
     "Move to such a release, or export the model again with ${LIBTORCH_RELEASE}.")
-elseif(LIBTORCH_RELEASE VERSION_GREATER 2.16)
+elseif(LIBTORCH_COMPAT_NEWEST AND LIBTORCH_RELEASE VERSION_GREATER LIBTORCH_COMPAT_NEWEST)
   message(FATAL_ERROR
-    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in is for 1.6 to 2.16. "
+    "This is LibTorch ${LIBTORCH_VERSION}, and the drop-in is for 1.6 to ${LIBTORCH_COMPAT_NEWEST}. "
     "Point CMAKE_PREFIX_PATH at the older LibTorch that refuses your model, or "
     "update libtorch-compat.")
 endif()

@@ -6,7 +6,7 @@ if(SKBUILD)
   set(data "${SKBUILD_DATA_DIR}/${data}")
 endif()
 install(FILES CMakeLists.txt DESTINATION "${data}")
-install(DIRECTORY cmake patches torch DESTINATION "${data}")
+install(DIRECTORY cli cmake patches torch DESTINATION "${data}")
 install(PROGRAMS tools/apply-patches tools/setup-env DESTINATION "${data}/tools")
-install(DIRECTORY tools/patching tools/provision tools/torch-compat DESTINATION "${data}/tools"
+install(DIRECTORY tools/patching tools/provision DESTINATION "${data}/tools"
   USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

@@ -1,14 +1,12 @@
 # What `cmake --install` and `cpack` deliver. The command's own rules are in
-# tools/torch-compat, and it expects `lib` whatever the distribution prefers.
+# cli, and it expects `lib` whatever the distribution prefers.
 
 include(CMakePackageConfigHelpers)
 
 # Not in lib/ itself, where it would shadow the stock library for every program.
 install(TARGETS libtorch_compat_dropin LIBRARY DESTINATION lib/torch-compat)
 install(TARGETS libtorch_compat ARCHIVE DESTINATION lib)
-set(headers torch/csrc/jit/compat)
-install(FILES ${headers}/compat.h DESTINATION include/${headers})
-install(FILES ${headers}/format/release.h DESTINATION include/${headers}/format)
+install(FILES torch/csrc/jit/compat/compat.h DESTINATION include/torch/csrc/jit/compat)
 
 install(FILES README.md CHANGELOG.md LICENSE CONTRIBUTING.md DESTINATION share/doc/libtorch-compat)
 install(DIRECTORY docs examples DESTINATION share/doc/libtorch-compat)

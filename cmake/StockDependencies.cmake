@@ -8,9 +8,9 @@ function(libtorch_take_place_of_stock target)
   endif()
 
   # We call nothing in most of these, and CUDA's may not be on this machine, so
-  # an empty library with the right SONAME stands in at link time.
-  set(stand_ins "${CMAKE_CURRENT_BINARY_DIR}/stand-ins")
-  file(MAKE_DIRECTORY "${stand_ins}")
+  # an empty library with the right SONAME takes its place at link time.
+  set(stubs "${CMAKE_CURRENT_BINARY_DIR}/stubs")
+  file(MAKE_DIRECTORY "${stubs}")
   set(libraries "")
   foreach(name IN LISTS LIBTORCH_NEEDED)
     if(name MATCHES "^lib(torch_cpu|c10)\\.so")
@@ -18,14 +18,14 @@ function(libtorch_take_place_of_stock target)
     elseif(name MATCHES "^(lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so|ld-linux)")
       list(APPEND libraries "-l:${name}")
     else()
-      set(stand_in "${stand_ins}/${name}.link")
-      add_custom_command(OUTPUT "${stand_in}"
+      set(stub "${stubs}/${name}.link")
+      add_custom_command(OUTPUT "${stub}"
         COMMAND ${CMAKE_CXX_COMPILER} -shared -nostdlib -x c++ /dev/null
-                -Wl,-soname,${name} -o "${stand_in}"
-        COMMENT "Linking a stand-in for ${name}" VERBATIM)
-      add_custom_target(${target}_${name} DEPENDS "${stand_in}")
+                -Wl,-soname,${name} -o "${stub}"
+        COMMENT "Linking a stub for ${name}" VERBATIM)
+      add_custom_target(${target}_${name} DEPENDS "${stub}")
       add_dependencies(${target} ${target}_${name})
-      list(APPEND libraries "${stand_in}")
+      list(APPEND libraries "${stub}")
     endif()
   endforeach()
   # As options they keep their order, and come before the other libraries.

@@ -1,5 +1,8 @@
 // An ordinary LibTorch program. Nothing in it mentions libtorch-compat: linking
-// the target is all that it takes.
+// the target, or swapping libtorch.so, is all that it takes.
+//
+// Usage: classify MODEL [SIZE...]    The input is 1 3 224 224 by default.
+// Exit status: 0 it ran, 1 it did not load, 2 it loaded but did not run.
 
 #include <torch/script.h>
 
@@ -7,19 +10,36 @@
 #include <iostream>
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    std::cerr << "Usage: classify MODEL.pt\n";
-    return 2;
-  }
+  int status = 1;
   try {
-    torch::jit::Module model = torch::jit::load(argv[1]);
+    TORCH_CHECK(argc > 1, "Usage: classify MODEL [SIZE...]");
+    // A model saved on a GPU should load where there is none.
+    torch::jit::Module model = torch::jit::load(argv[1], torch::Device("cpu"));
+    std::cout << "The model loaded." << std::endl;
+
+    status = 2;
+    std::vector<int64_t> sizes;
+    for (int i = 2; i < argc; ++i) {
+      sizes.push_back(std::stoll(argv[i]));
+    }
+    if (sizes.empty()) {
+      sizes = {1, 3, 224, 224};
+    }
     const torch::NoGradGuard no_grad;
-    const torch::Tensor image = torch::ones({1, 3, 224, 224});
-    const torch::Tensor scores = model.forward({image}).toTensor();
-    std::cout << "class " << scores.argmax().item<int64_t>() << " of "
-              << scores.numel() << '\n';
+    const torch::IValue result = model.forward({torch::rand(sizes)});
+    std::cout << "On a random tensor " << at::IntArrayRef(sizes)
+              << " it gives ";
+    if (!result.isTensor()) {
+      std::cout << "a " << result.type()->str() << '\n';
+    } else if (result.toTensor().dim() != 2 || result.toTensor().size(0) != 1) {
+      std::cout << "a tensor " << result.toTensor().sizes() << '\n';
+    } else {
+      std::cout << "class " << result.toTensor().argmax().item<int64_t>()
+                << " of " << result.toTensor().numel() << '\n';
+    }
+    return 0;
   } catch (const std::exception& error) { // Not every error is a c10::Error.
     std::cerr << error.what() << '\n';
-    return 1;
+    return status;
   }
 }

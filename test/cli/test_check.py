@@ -18,8 +18,8 @@ from cli_support import (
 from running import before
 
 
-def obstacles(report):
-    return {obstacle["subject"]: obstacle for obstacle in report["obstacles"]}
+def findings(report):
+    return {finding["subject"]: finding for finding in report["obstacles"]}
 
 
 def line_of(text):
@@ -50,7 +50,7 @@ def test_newer_archive(models, setting):
     assert report["exporter"]["oldest"].startswith("2.")
     assert report["exporter"]["newest"] is None
     assert "features(image: Tensor) -> Tensor" in report["methods"]
-    assert obstacles(report)["aten::scaled_dot_product_attention"]["action"] == "backported"
+    assert findings(report)["aten::scaled_dot_product_attention"]["action"] == "backported"
 
 
 @before("2.0")
@@ -65,14 +65,14 @@ def test_text_ends_with_the_next_step(models):
 
 @before("1.11")
 @pytest.mark.each_runtime
-def test_verdict_first_and_precautions_on_request(models):
+def test_verdict_first_and_edge_cases_on_request(models):
     model = models / "Classifier.pt"
     text, whole = cli("check", model).stdout, cli("check", model, "--all").stdout
     assert text.startswith("Verdict:")
     assert "aten::linear" not in text and str(HERE) not in text
-    assert "aten::linear" in whole.split("Precautions:")[1]
+    assert "aten::linear" in whole.split("Edge-case fixes:")[1]
     assert "linear_over_nothing" not in whole
-    found = obstacles(check_json(model))
+    found = findings(check_json(model))
     assert found["aten::linear"]["precaution"]
     assert not found["aten::scaled_dot_product_attention"]["precaution"]
 
@@ -90,13 +90,13 @@ def test_saved_after_optimize_for_inference(models, tmp_path):
 @before("2.0")
 @pytest.mark.each_runtime
 @pytest.mark.quick
-def test_every_obstacle_at_once(models):
-    found = obstacles(check_json(models / "RareBranches.pt"))
+def test_every_finding_at_once(models):
+    found = findings(check_json(models / "RareBranches.pt"))
     assert found["aten::scaled_dot_product_attention"]["action"] == "backported"
     for name in ("_weight_int8pack_mm", "_weight_int4pack_mm"):
-        obstacle = found[f"aten::{name}"]
-        assert obstacle["action"] == "raises_if_reached"
-        (place,) = obstacle["places"]
+        finding = found[f"aten::{name}"]
+        assert finding["action"] == "raises_if_reached"
+        (place,) = finding["places"]
         assert place["source"].endswith(f"export_models.py:{line_of(name)}")
         assert place["archive"].startswith("code/")
 
@@ -106,9 +106,9 @@ def test_every_obstacle_at_once(models):
 def test_changed_meaning_is_not_fine_on_stock(models):
     report = check_json(models / "FloorDivide.pt")
     changed = {
-        obstacle["subject"]
-        for obstacle in report["obstacles"]
-        if obstacle["action"] == "changed_meaning"
+        finding["subject"]
+        for finding in report["obstacles"]
+        if finding["action"] == "changed_meaning"
     }
     assert report["verdict"] == "with_drop_in"
     assert "aten::__rshift__" in changed
@@ -137,7 +137,7 @@ def test_a_scripted_interpolation(models, tmp_path):
 def test_operator_from_a_library(models):
     report = check_json(models / "CustomOp.pt", status=1)
     assert report["verdict"] == "not_at_all"
-    assert obstacles(report)["demo::twice"]["action"] == "needs_library"
+    assert findings(report)["demo::twice"]["action"] == "needs_library"
     assert "--load-library" in report["next_steps"][0]
     assert check_json("--load-library", CUSTOM_OP, models / "CustomOp.pt")["loads"]
 
@@ -150,7 +150,7 @@ def test_class_from_a_library(models, tmp_path):
         b"  training : bool\n  engine : __torch__.torch.classes.trt.Engine\n",
     )
     report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
-    assert obstacles(report)["torch.classes.trt.Engine"]["action"] == "needs_library"
+    assert findings(report)["torch.classes.trt.Engine"]["action"] == "needs_library"
 
 
 @pytest.mark.each_runtime
@@ -158,7 +158,7 @@ def test_future_format(models, tmp_path):
     contents = records(models / "Classifier.pt")
     contents.update({name: b"99\n" for name in contents if name.endswith("version")})
     report = check_json(write_archive(tmp_path / "m.pt", contents), status=1)
-    assert [obstacle["action"] for obstacle in report["obstacles"]] == ["refused"]
+    assert [finding["action"] for finding in report["obstacles"]] == ["refused"]
     assert "99" in report["drop_in_error"]
 
 

@@ -24,8 +24,8 @@ def test_a_flipped_bit_is_named(models, tmp_path, record, zipped_again):
     if zipped_again:
         model = write_archive(tmp_path / "again.pt", records(model), zipfile.ZIP_DEFLATED)
     damaged = flip_a_bit(model, tmp_path / "damaged.pt", record)
-    (obstacle,) = check_json(damaged, status=1)["obstacles"]
-    assert (obstacle["subject"], obstacle["action"]) == (record, "refused")
+    (finding,) = check_json(damaged, status=1)["obstacles"]
+    assert (finding["subject"], finding["action"]) == (record, "refused")
 
     output = tmp_path / "out"
     output.mkdir()

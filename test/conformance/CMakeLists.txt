@@ -1,13 +1,13 @@
 set(suite conformance)
 option(COMPAT_PT2 "Test OpInfo's samples as .pt2 files instead" OFF)
-set(COMPAT_LOWERED "" CACHE PATH "Saved backports from the GPU bundle, to check instead")
+set(COMPAT_CONVERTED "" CACHE PATH "Converted cases from the GPU bundle, to check instead")
 set(COMPAT_DEVICE cuda CACHE STRING "The device to check those on")
 
-set(dropin NEEDS libtorch_compat_dropin)
-if(COMPAT_LOWERED)
+set(dropin NEEDS convert_each)
+if(COMPAT_CONVERTED)
   compat_add_test(NAME conformance.cuda QUICK PROPERTIES COST 100
     COMMAND "${COMPAT_CUDA_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/device_check.py"
-      "${COMPAT_LOWERED}" "--device=${COMPAT_DEVICE}")
+      "${COMPAT_CONVERTED}" "--device=${COMPAT_DEVICE}")
 elseif(COMPAT_PT2)
   compat_add_pytest(NAME conformance.pt2 PATH test_pt2.py FILTERS_ITSELF ${dropin})
 elseif(NOT COMPAT_ONLY STREQUAL "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable, Iterator
 
-FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/backports"
+FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/ops/backports"
 
 # A case here is one function, and so cannot define an Enum.
 TESTED_BY_DROPIN = {"compare_enum_members"}
@@ -22,7 +22,7 @@ class Use:
     operator: str
     function: str
     file: str
-    since: str | None = None
+    fixed_in: str | None = None
     broken_from: str | None = None
 
 
@@ -41,7 +41,7 @@ def uses_in(path: Path) -> Iterator[Use]:
                 words = {word.arg: word.value for word in call.keywords}
                 bounds = [
                     ast.literal_eval(words[word]) if word in words else None
-                    for word in ("since", "broken_from")
+                    for word in ("fixed_in", "broken_from")
                 ]
                 for name in call.args:
                     yield Use(call.func.id, qualified(name), statement.name, path.name, *bounds)

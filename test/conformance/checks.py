@@ -14,8 +14,8 @@ AMBIGUOUS = "The older meaning stays."
 # Cases of rounding, and of kernels that the runtime has only for a GPU.
 NEEDS_EXPORTER = re.compile(r"float16/|layer_norm/|^written.(low_precision|gpu_only)/")
 # The exporter lets a negative bound for bytes wrap around, which later runtimes no longer do.
-MENDED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
-# Where an old release gives garbage, which the drop-in mends in any archive.
+FIXED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
+# Where an old release gives garbage, which the drop-in fixes in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(
         [
@@ -48,7 +48,7 @@ def replay_settled(runtime: Runtime, cases: Path, names: Collection[str] | None 
     """
     results = runtime.replay(cases, names=names)
     if release_order(runtime.release) >= (2, 15):
-        results = {name: each for name, each in results.items() if not MENDED_IN_2_15.search(name)}
+        results = {name: each for name, each in results.items() if not FIXED_IN_2_15.search(name)}
     if not runtime.later_exporter():
         return results
     unsettled = [
@@ -74,7 +74,7 @@ def broken_backports(results: Results) -> list[str]:
 def is_meant_for(use: Use, release: str) -> bool:
     order = release_order(release)
     return release_order(use.broken_from or release) <= order and (
-        use.since is None or order < release_order(use.since)
+        use.fixed_in is None or order < release_order(use.fixed_in)
     )
 
 
@@ -102,8 +102,8 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
 
 
 def unmatched(results: Results) -> list[str]:
-    """The written cases that stand for mended faults must not pass by being refused."""
-    titles = ("obstacles", "gradients", "faster", "low_precision", "gpu_only", "detection")
+    """The written cases that stand for fixed faults must not pass by being refused."""
+    titles = ("fixes", "gradients", "faster", "low_precision", "gpu_only", "detection")
     groups = tuple(f"written.{title}/" for title in titles)
     required = {name: result for name, result in results.items() if name.startswith(groups)}
     if not required:
@@ -155,28 +155,28 @@ def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
     ]
 
 
-def lost_without_optimiser(runtime: Runtime, cases: Path, results: Results) -> list[str]:
-    """Matching cases that would not match in a long function, which runs unoptimised."""
+def lost_without_optimizer(runtime: Runtime, cases: Path, results: Results) -> list[str]:
+    """Matching cases that would not match in a long function, which runs unoptimized."""
     matching = [name for name, result in results.items() if result["verdict"] == "match"]
     if not matching:
         return ["no case ran"]
-    plain = runtime.replay(cases, "--unoptimised", "--runs=1", names=matching)
+    plain = runtime.replay(cases, "--unoptimized", "--runs=1", names=matching)
     return [
-        f"{name}: {result['verdict']} without the optimiser: {result['detail']}"
+        f"{name}: {result['verdict']} without the optimizer: {result['detail']}"
         for name, result in plain.items()
         if result["verdict"] != "match"
     ]
 
 
-def lost_by_saving(runtime: Runtime, cases: Path, lowered: Path) -> list[str]:
-    """Backports that the stock runtime cannot run once they are saved, as `convert` needs."""
-    saved = runtime.stock().replay(lowered)
+def lost_by_converting(runtime: Runtime, cases: Path, converted: Path) -> list[str]:
+    """Backports that the stock runtime cannot run once they are converted."""
+    saved = runtime.stock().replay(converted)
     if not saved:
         return ["no case ran"]
     failed = [name for name, result in saved.items() if result["verdict"] != "match"]
     unsaved = runtime.replay(cases, names=failed, **runtime.later_exporter())
     return [
-        f"{name}: {saved[name]['verdict']} once saved: {saved[name]['detail']}"
+        f"{name}: {saved[name]['verdict']} once converted: {saved[name]['detail']}"
         for name in failed
         if unsaved[name]["verdict"] == "match"
     ]

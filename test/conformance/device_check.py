@@ -1,6 +1,6 @@
 """Runs the backports' TorchScript against the native operators, in float and half precision.
 
-Any recent PyTorch runs this file. FOLDER has the archives that `Runtime.lower` saved, on this or
+Any recent PyTorch runs this file. FOLDER has the archives that `convert_cases` wrote, on this or
 another machine. Exits with 77 where the device is absent.
 """
 
@@ -151,7 +151,7 @@ def main() -> int:
         for _, program in read_all(options.folder)
         for case in program.cases
         if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
-        # Without its optimiser PyTorch ignores autocast, and so has no result to compare with.
+        # Without its optimizer PyTorch ignores autocast, and so has no result to compare with.
         if "torch.autocast(" not in case.name
         for dtype in TOLERANCES
     ]

@@ -93,9 +93,9 @@ ALWAYS_SAMPLED = [
 
 def load_database() -> dict[str, Any]:
     # The database imports expecttest only for a base class of tests that are not run here.
-    stand_in = types.ModuleType("expecttest")
-    stand_in.TestCase = unittest.TestCase  # type: ignore[attr-defined]
-    sys.modules.setdefault("expecttest", stand_in)
+    stub = types.ModuleType("expecttest")
+    stub.TestCase = unittest.TestCase  # type: ignore[attr-defined]
+    sys.modules.setdefault("expecttest", stub)
     from torch.testing._internal.common_methods_invocations import op_db
 
     return {name_of(info): info for info in op_db}

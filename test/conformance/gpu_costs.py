@@ -1,4 +1,4 @@
-"""Runs the backports on the stand-in GPU, and holds their costs against gpu_budget.tsv."""
+"""Runs the backports on the fake GPU, and holds their costs against gpu_budget.tsv."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ HERE = Path(__file__).resolve().parent
 USUAL = (40, 0)
 
 
-def on_stand_in(lowered: Path) -> Results:
+def on_fake_gpu(converted: Path) -> Results:
     with tempfile.TemporaryDirectory() as scratch:
-        run(NEWEST, HERE / "stand_in_run.py", lowered, Path(scratch, "results.json"))
+        run(NEWEST, HERE / "run_on_fake_gpu.py", converted, Path(scratch, "results.json"))
         results: Results = json.loads(Path(scratch, "results.json").read_text())
     return results
 
@@ -25,7 +25,7 @@ def failures(results: Results) -> list[str]:
     if not any(result["verdict"] == "match" for result in results.values()):
         return ["no case ran"]
     return [
-        f"{name} on the stand-in GPU: {result['detail']}"
+        f"{name} on the fake GPU: {result['detail']}"
         for name, result in results.items()
         if result["verdict"] not in ("match", "skipped")
     ]

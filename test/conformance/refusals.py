@@ -97,7 +97,7 @@ def unexpected(runtime: str, results: Results, table: Path = TABLE) -> list[str]
 
 
 def outdated(runtime: str, results: Results, table: Path = TABLE) -> list[str]:
-    """After a full run: rows that would let a mended case break again unnoticed."""
+    """After a full run: rows that would let a fixed case break again unnoticed."""
     gone = read_expected(table) - set(refusals_in(runtime, results).values())
     return [
         f"{each.entry} ({each.kind}) is no longer refused with: {each.message}"

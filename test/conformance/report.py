@@ -168,8 +168,8 @@ def entries(by_runtime: dict[str, Results]) -> str:
 def changed_meanings() -> str:
     by_release = defaultdict(set)
     for use in read_uses():
-        if use.kind == "changed" and use.since:
-            by_release[use.since].add(use.operator.replace("aten::", ""))
+        if use.kind == "changed" and use.fixed_in:
+            by_release[use.fixed_in].add(use.operator.replace("aten::", ""))
     rows = (
         [since, listed(sorted(by_release[since]))]
         for since in sorted(by_release, key=release_order)

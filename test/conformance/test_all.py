@@ -8,6 +8,7 @@ import exports
 import pytest
 import refusals
 import report
+from converting import BACKPORTS, convert_cases
 from running import Runtime, before, release_order, runtime_under_test, wrong_or_crashed
 from tier import expect_none, summarize
 from write_page import GRADIENT_TARGETS, REACHED, RESULTS
@@ -71,7 +72,7 @@ if RELEASE in GRADIENT_TARGETS:
 
 @before("1.12")
 def test_all_match_as_parts_of_a_long_function(runtime, cases, results):
-    expect_none(checks.lost_without_optimiser(runtime, cases, results))
+    expect_none(checks.lost_without_optimizer(runtime, cases, results))
 
 
 @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
@@ -86,6 +87,6 @@ if OLDER_EXPORTERS:
         expect_none(checks.older_exporter(runtime, sample, exporter))
 
 
-def test_saved_backports_run_on_stock(runtime, sample, tmp_path):
-    runtime.lower(sample, tmp_path)
-    expect_none(checks.lost_by_saving(runtime, sample, tmp_path))
+def test_converted_backports_run_on_stock(runtime, sample, tmp_path):
+    convert_cases(runtime, sample, tmp_path, *BACKPORTS)
+    expect_none(checks.lost_by_converting(runtime, sample, tmp_path))

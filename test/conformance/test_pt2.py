@@ -6,6 +6,7 @@ import checks
 import exports
 import pytest
 import report
+from converting import convert_cases
 from running import runtime_under_test, wrong_or_crashed
 from tier import ONLY, expect_none, summarize
 
@@ -53,6 +54,6 @@ def test_as_many_match_as_when_traced(results):
     expect_none(problems)
 
 
-def test_saved_they_run_on_stock(cases, tmp_path):
-    RUNTIME.lower(cases, tmp_path, "--all")
-    expect_none(checks.lost_by_saving(RUNTIME, cases, tmp_path))
+def test_converted_they_run_on_stock(cases, tmp_path):
+    convert_cases(RUNTIME, cases, tmp_path)
+    expect_none(checks.lost_by_converting(RUNTIME, cases, tmp_path))

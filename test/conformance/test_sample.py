@@ -7,6 +7,7 @@ import pytest
 import refusals
 import report
 from backports import operators_of
+from converting import BACKPORTS, convert_cases
 from exports import HERE, reexported
 from running import NEWEST, before, release_order, run, runtime_under_test, wrong_or_crashed
 from tier import FULL, QUICK, expect_none
@@ -42,9 +43,9 @@ def results(runtime, sample):
 
 
 @pytest.fixture(scope="module")
-def lowered(runtime, sample, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lowered")
-    runtime.lower(sample, folder)
+def converted(runtime, sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("converted")
+    convert_cases(runtime, sample, folder, *BACKPORTS)
     return folder
 
 
@@ -64,8 +65,8 @@ def test_backports_compile(results):
 
 
 @pytest.mark.quick
-def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
-    names = [name for name in results if name.startswith("written.obstacles/")]
+def test_the_fixes_match_and_need_the_dropin(runtime, sample, results):
+    names = [name for name in results if name.startswith("written.fixes/")]
     expect_none(checks.unmatched(results))
     on_stock = report.match_rate(runtime.stock().replay(sample, names=names))
     assert on_stock < 100 or release_order(RELEASE) >= (2, 11)
@@ -73,7 +74,7 @@ def test_known_obstacles_match_and_need_the_dropin(runtime, sample, results):
 
 @before("1.12")
 def test_all_match_as_parts_of_a_long_function(runtime, sample, results):
-    expect_none(checks.lost_without_optimiser(runtime, sample, results))
+    expect_none(checks.lost_without_optimizer(runtime, sample, results))
 
 
 # These take minutes, so the default tier has them on one runtime of 1.x and one of 2.x.
@@ -81,11 +82,11 @@ if RELEASE in ("1.7", "2.1") or FULL:
 
     @pytest.mark.parametrize("options", [[], ["--in-process"]], ids=["archives", "in_process"])
     def test_own_release_keeps_its_bits(runtime, part, options):
-        operators = operators_of("changed", "widened", "refined", "gradient", "faster")
+        operators = operators_of("changed", "fix", "refined", "gradient", "faster")
         expect_none(checks.harm(runtime, reexported(part, RELEASE, operators), *options))
 
-    def test_saved_backports_run_on_stock(runtime, sample, lowered):
-        expect_none(checks.lost_by_saving(runtime, sample, lowered))
+    def test_converted_backports_run_on_stock(runtime, sample, converted):
+        expect_none(checks.lost_by_converting(runtime, sample, converted))
 
 
 if OLDER_EXPORTERS:
@@ -98,8 +99,8 @@ if OLDER_EXPORTERS:
 # The backports of later runtimes are nearly all among those of 1.7.
 if RELEASE == "1.7" or FULL:
 
-    def test_backports_on_a_stand_in_gpu(lowered):
-        results = gpu_costs.on_stand_in(lowered)
+    def test_backports_on_the_fake_gpu(converted):
+        results = gpu_costs.on_fake_gpu(converted)
         expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
         # From 2.1 on, autocast stays the runtime's own.
         autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
@@ -108,5 +109,5 @@ if RELEASE == "1.7" or FULL:
             assert verdicts == {"match"}
 
     @before(NEWEST)
-    def test_backports_in_float_and_half_on_the_cpu(lowered):
-        run(NEWEST, HERE / "device_check.py", lowered, "--device=cpu")
+    def test_backports_in_float_and_half_on_the_cpu(converted):
+        run(NEWEST, HERE / "device_check.py", converted, "--device=cpu")

@@ -25,12 +25,12 @@ class Example:
     runs: List[List[Call]]
     # The step of a quantized or rounded output. It replaces the relative tolerance.
     step: float = 0.0
-    # The exporter applies autocast only with its optimiser on.
-    optimised: bool = False
+    # The exporter applies autocast only with its optimizer on.
+    optimized: bool = False
     extra_files: Dict[str, str] = field(default_factory=dict)
     # Whether the results of the runs show what the case is meant to show.
     accept: Optional[Callable[[List[Any]], bool]] = None
-    # Stands in for the model when tracing, which takes and gives fewer types than scripting.
+    # Replaces the model when tracing, which takes and gives fewer types than scripting.
     traceable: Optional["Example"] = None
 
 

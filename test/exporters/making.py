@@ -47,7 +47,7 @@ def replay(load: Callable[[], Any], example: Example, runs: List[List[Call]]) ->
         return result
 
     autograd = bool(rate) or NEEDS_AUTOGRAD in example.extra_files
-    with torch.jit.optimized_execution(example.optimised), torch.set_grad_enabled(autograd):
+    with torch.jit.optimized_execution(example.optimized), torch.set_grad_enabled(autograd):
         return [[make(call) for call in run] for run in runs]
 
 

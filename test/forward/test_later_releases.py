@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import subprocess
 import tempfile
@@ -14,9 +13,10 @@ import exports
 import pytest
 import suite
 from cache import ARCHIVES
+from converting import convert_cases
 from exporting import export, export_models, joined
 from isolation import JOBS
-from recording import read_all, read_recording, recordings_in, write_recording
+from recording import read_all
 from running import Runtime
 from tier import QUICK, TIER, expect_none, summarize
 
@@ -38,40 +38,15 @@ LATER = [
 pytestmark = pytest.mark.quick
 
 
-def convert_cases(target: Build, cases: Path, folder: Path) -> list[str]:
-    """Writes the same recordings into `folder`, with converted archives.
-
-    Gives a line for each case that the drop-in runs, and that was not converted.
-    """
-    groups = {group: read_recording(cases, group) for group in recordings_in(cases)}
-    environment = {**ONE_THREAD, **Runtime(target.release).later_exporter()}
-    with tempfile.TemporaryDirectory() as scratch:
-        files = {
-            group: [Path(scratch, f"{group}.{index}.pt") for index in range(len(programs))]
-            for group, programs in groups.items()
-        }
-        for group, programs in groups.items():
-            for program, file in zip(programs, files[group]):
-                file.write_bytes(program.archive)
-        subprocess.run(
-            ["xargs", "-0", "-n100", f"-P{JOBS}", target.tree / "bin/convert_each"],
-            input=b"\0".join(bytes(file) for each in files.values() for file in each),
-            env=environment,
-            check=True,
-            capture_output=True,
-        )
-        for group, programs in groups.items():
-            converted = [
-                dataclasses.replace(program, archive=file.with_suffix(".converted").read_bytes())
-                for program, file in zip(programs, files[group])
-                if file.with_suffix(".converted").exists()
-            ]
-            write_recording(folder, group, converted)
+def not_converted(target: Build, cases: Path, folder: Path) -> list[str]:
+    """Converts the cases into `folder`, and names those that the drop-in runs and that are left."""
+    runtime = Runtime(target.release, target.tree / "lib/libtorch.so")
+    convert_cases(runtime, cases, folder)
     kept = {case.name for _, program in read_all(folder) for case in program.cases}
     left = [
         case.name for _, each in read_all(cases) for case in each.cases if case.name not in kept
     ]
-    results = Runtime(target.release, target.tree / "lib/libtorch.so").replay(cases, names=left)
+    results = runtime.replay(cases, names=left)
     return [
         f"{name} was not converted for {target.release}"
         for name in left
@@ -102,7 +77,7 @@ def test_operators(tmp_path):
         suite.regressions(),
         suite.generated(0, 50 if QUICK else 250),
     ]
-    problems = convert_cases(TARGET, joined(sources), tmp_path)
+    problems = not_converted(TARGET, joined(sources), tmp_path)
     expect_none(
         problems + [line for each in LATER for line in lost_operators(TARGET, each, tmp_path)]
     )

@@ -1,10 +1,10 @@
 #include <test/fuzz/properties.h>
 
 #include <torch/csrc/jit/compat/format/debug_records.h>
-#include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/file_kind.h>
 #include <torch/csrc/jit/compat/format/pickle.h>
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <test/fuzz/properties.h>
 
-#include <tools/torch-compat/data/npy.h>
-#include <tools/torch-compat/system/failure.h>
+#include <cli/data/npy.h>
+#include <cli/system/failure.h>
 
 namespace torch {
 namespace jit {

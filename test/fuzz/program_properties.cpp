@@ -1,14 +1,13 @@
 #include <test/fuzz/properties.h>
 
-#include <torch/csrc/jit/compat/exported/translate.h>
 #include <torch/csrc/jit/compat/format/debug_records.h>
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
 #include <torch/csrc/jit/compat/format/zip_overlay.h>
+#include <torch/csrc/jit/compat/pt2/translate.h>
 #include <torch/csrc/jit/compat/source/statements.h>
-#include <torch/csrc/jit/compat/source/text.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 #include <cstring>
-#include <fstream>
 #include <sstream>
 
 namespace torch {
@@ -16,14 +15,6 @@ namespace jit {
 namespace compat {
 namespace test {
 namespace {
-
-const char* schemaTable() {
-  static const std::string table = [] {
-    std::ifstream file(SCHEMA_TABLE);
-    return std::string(std::istreambuf_iterator<char>(file), {});
-  }();
-  return table.c_str();
-}
 
 std::string bytesOf(const ZipOverlay& zip) {
   const ByteSource source = zip.finish();
@@ -85,14 +76,14 @@ bool checkProgram(const std::string& bytes) {
   const std::string file = packageOf(bytes);
   const ByteSource source = memorySource(file.data(), file.size());
   const Identity identity = identify(source);
-  std::map<std::string, exported::Bytes> records;
+  std::map<std::string, pt2::Bytes> records;
   try {
-    records = exported::translate({identity, source, nullptr}, schemaTable());
+    records = pt2::translate({identity, source, nullptr});
   } catch (const FormatError&) {
     return false;
   } catch (const LimitError&) {
     return false;
-  } catch (const exported::Unsupported&) {
+  } catch (const pt2::Unsupported&) {
     return false;
   }
   for (const auto& record : records) {

@@ -1,8 +1,8 @@
 #include <test/fuzz/properties.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/source/rewrite.h>
 #include <torch/csrc/jit/compat/source/statements.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 namespace torch {
 namespace jit {

@@ -5,7 +5,7 @@
 #   prefix/      CLI11 and nlohmann_json
 #   googletest/  its source, since a packaged build may not have LibTorch's ABI
 #   archives/    the reported models, which only PyTorch 1.9 can export
-#   lowered/     the conformance sample, with the backports that 1.6 gets
+#   converted/   the conformance sample, converted for 1.6
 
 largest_bundle_mb=60
 
@@ -17,7 +17,7 @@ make_bundle() {
   headers=$(setup_env headers)
   tree=$(build_tree torch-1.6)
   configure "$tree" "$(libtorch_of 1.6)" ON
-  build_targets "$tree" libtorch_compat_dropin
+  build_targets "$tree" convert_each
   work=$(mktemp -d)
   # shellcheck disable=SC2064 # The variables are gone by then.
   trap "rm -rf ${work@Q} ${output@Q}.new" EXIT
@@ -25,15 +25,15 @@ make_bundle() {
   local bundled=$root/bundled
 
   copy_checkout "$root"
-  mkdir -p "$bundled"/{prefix,googletest/googletest,archives,lowered}
+  mkdir -p "$bundled"/{prefix,googletest/googletest,archives,converted}
   (cd "$headers" && cp -r --parents include/{CLI,nlohmann} share/cmake/{CLI11,nlohmann_json} "$bundled/prefix")
   cp -r "$googletest"/googletest/{include,src} "$bundled/googletest/googletest"
   "$repo/test/exporters/export" '^1\.9/'
   (cd "$cache/archives" && "$repo/test/exporters/export" --list '^1\.9/' |
     xargs cp -r --parents --target-directory "$bundled/archives")
-  say "lowering the conformance sample for 1.6"
+  say "converting the conformance sample for 1.6"
   PYTHONPATH=$repo/test/harness:$repo/test/conformance "$repo/tools/provision/in-env" tools \
-    python "$repo/test/gpu/lower_sample.py" "$tree/lib/libtorch.so" "$bundled/lowered"
+    python "$repo/test/gpu/convert_sample.py" "$tree/lib/libtorch.so" "$bundled/converted"
 
   tar -czf "$output.new" -C "$work" libtorch-compat
   size=$(($(stat -c %s "$output.new") / 1000000))
@@ -66,7 +66,7 @@ test_from_bundle() {
   exporting=$!
   build_tests "$tree" "$root" "${selection[@]}" -DCOMPAT_SUITES='models;conformance' \
     -DCOMPAT_EXPORT=OFF -DCOMPAT_ARCHIVES="$archives" -DCOMPAT_GOOGLETEST_SOURCE="$bundled/googletest" \
-    -DCOMPAT_LOWERED="$bundled/lowered" -DCOMPAT_CUDA_PYTHON="$python" -DCOMPAT_DEVICE="$device"
+    -DCOMPAT_CONVERTED="$bundled/converted" -DCOMPAT_CUDA_PYTHON="$python" -DCOMPAT_DEVICE="$device"
   wait "$exporting" || true # What could not be exported is reported as missing.
 
   # What the stock library does with a case is known only for the exporter that the case names.

@@ -1,7 +1,10 @@
 add_library(compat_harness STATIC compare.cpp recording.cpp)
-target_include_directories(compat_harness PUBLIC "${PROJECT_SOURCE_DIR}")
-target_link_libraries(compat_harness PUBLIC LibTorch::Headers nlohmann_json::nlohmann_json)
+target_link_libraries(compat_harness PUBLIC
+  libtorch_compat_portable LibTorch::Headers nlohmann_json::nlohmann_json)
 set_target_properties(compat_harness PROPERTIES UNITY_BUILD ${LIBTORCH_COMPAT_UNITY})
+
+add_executable(convert_each EXCLUDE_FROM_ALL convert_each.cpp)
+target_link_libraries(convert_each PRIVATE libtorch_compat_dropin)
 
 if(TARGET GTest::gtest_main)
   add_executable(compare_test compare_test.cpp)

@@ -49,11 +49,11 @@ def record(
 def exact_results(module: Any, case: Case) -> dict[str, Array]:
     """The same call in float64, for Case.exact."""
 
-    def widened(array: Array) -> Array:
+    def upcast(array: Array) -> Array:
         is_floating = "float" in array.dtype
         return dataclasses.replace(array, dtype="float64") if is_floating else array
 
-    inputs = map_leaves(widened, Array, case.inputs)
+    inputs = map_leaves(upcast, Array, case.inputs)
     again = record(module, case.name, inputs)
     exact = dict(again.outputs)
     exact.update({afterwards(i): again.changed.get(i, inputs[i]) for i in case.changed})
@@ -84,7 +84,7 @@ class Recorder:
             for node in (nodes_of(function.graph) if "CONSTANTS" in code else ())
             if node.kind() == "prim::Constant" and node.output().type().kind() == "TensorType"
         )
-        # A graph is optimised for the types that it sees first, so each gets its own.
+        # A graph is optimized for the types that it sees first, so each gets its own.
         key = (code, constants, tuple(array.dtype for array in inputs), has_gradients)
         if key not in self._known:
             archive = function.save_to_buffer()

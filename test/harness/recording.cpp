@@ -1,11 +1,12 @@
 #include <test/harness/recording.h>
 
+#include <torch/csrc/jit/compat/tables/dtypes.h>
+
 #include <ATen/core/jit_type.h>
 
 #include <nlohmann/json.hpp>
 
 #include <fstream>
-#include <map>
 #include <sstream>
 
 namespace harness {
@@ -13,30 +14,15 @@ namespace {
 
 using nlohmann::json;
 
-const std::map<std::string, at::ScalarType>& dtypes() {
-  static const std::map<std::string, at::ScalarType> by_name = {
-      {"bool", at::kBool},
-      {"uint8", at::kByte},
-      {"int8", at::kChar},
-      {"int16", at::kShort},
-      {"int32", at::kInt},
-      {"int64", at::kLong},
-      {"float16", at::kHalf},
-      {"bfloat16", at::kBFloat16},
-      {"float32", at::kFloat},
-      {"float64", at::kDouble},
-      {"complex64", at::kComplexFloat},
-      {"complex128", at::kComplexDouble}};
-  return by_name;
+using torch::jit::compat::findDtype;
+
+at::ScalarType typeNamed(const std::string& name) {
+  TORCH_CHECK(findDtype(name) != nullptr, "there is no dtype ", name);
+  return static_cast<at::ScalarType>(findDtype(name)->number);
 }
 
 std::string nameOf(at::ScalarType type) {
-  for (const auto& dtype : dtypes()) {
-    if (dtype.second == type) {
-      return dtype.first;
-    }
-  }
-  return c10::toString(type);
+  return findDtype(static_cast<int64_t>(type))->name;
 }
 
 struct Reader {
@@ -45,7 +31,7 @@ struct Reader {
   at::ScalarType float_type;
 
   at::Tensor tensor(const json& array) {
-    const auto stored_as = dtypes().at(array.at("stored_as"));
+    const auto stored_as = typeNamed(array.at("stored_as"));
     const int64_t start = array.at("data").at(0);
     const int64_t length = array.at("data").at(1);
     const int64_t item_size = c10::elementSize(stored_as);
@@ -53,7 +39,7 @@ struct Reader {
     TORCH_CHECK(
         blob.seekg(start).read(static_cast<char*>(storage.data_ptr()), length),
         "model.bin is cut short");
-    const auto type = dtypes().at(array.at("dtype"));
+    const auto type = typeNamed(array.at("dtype"));
     return storage.to(device, type == at::kFloat ? float_type : type)
         .as_strided(
             array.at("shape").get<std::vector<int64_t>>(),

@@ -89,13 +89,13 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("--names", type=Path, help="a JSON list of the only cases to run")
     parser.add_argument("--in-process", action="store_true", help="compile the source instead")
-    # The profiling executor optimises a graph only after it has seen it run.
+    # The profiling executor optimizes a graph only after it has seen it run.
     parser.add_argument("--runs", type=int, default=4)
     parser.add_argument("--seconds", type=int, default=CPU_SECONDS_PER_JOB, help="for each case")
     parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
-    parser.add_argument("--unoptimised", action="store_true", help="as long functions run")
+    parser.add_argument("--unoptimized", action="store_true", help="as long functions run")
     options = parser.parse_args()
-    torch._C._set_graph_executor_optimize(not options.unoptimised)
+    torch._C._set_graph_executor_optimize(not options.unoptimized)
     torch.set_num_threads(1)
     names = set(json.loads(options.names.read_text())) if options.names else None
     programs = [

@@ -87,10 +87,6 @@ class Runtime:
         looks_alike = release_order(self.release) >= (2, 1)
         return {"LIBTORCH_COMPAT_EXPORTER": "2.99"} if looks_alike else {}
 
-    def lower(self, cases: Path, folder: Path, *options: str) -> None:
-        """Saves again, as `convert` does, each archive that the drop-in gives a backport."""
-        self.run(HARNESS / "lower.py", cases, folder, *options, **self.later_exporter())
-
 
 def runtime_under_test() -> Runtime:
     """That of the build tree from which ctest started this suite."""

@@ -1,6 +1,6 @@
 #include <test/models/cases.h>
 
-#include <torch/csrc/jit/compat/format/release.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 #include <fstream>
 #include <sstream>

@@ -23,7 +23,7 @@ constexpr auto kUsage =
     "Usage: replay_model CASE_FOLDER [--model FILE] [--load-library FILE] "
     "[--cuda] [--half]";
 
-// The executor profiles a first run and optimises for the second. Then it does
+// The executor profiles a first run and optimizes for the second. Then it does
 // the same with the graph of the gradients.
 constexpr int kRounds = 4;
 constexpr double kHalfTolerance = 2e-2;

@@ -1,4 +1,4 @@
-"""Records the programs of a seed. The right answers are the exporter's, with its optimiser off."""
+"""Records the programs of a seed. The right answers are the exporter's, with its optimizer off."""
 
 from __future__ import annotations
 

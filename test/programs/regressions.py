@@ -1,4 +1,4 @@
-"""Programs that an old optimiser gets wrong. Each takes one tensor of three dimensions."""
+"""Programs that an old optimizer gets wrong. Each takes one tensor of three dimensions."""
 
 from typing import Any, List, Optional, Tuple
 

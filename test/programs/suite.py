@@ -6,6 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from converting import convert_cases
 from exporting import export_cases, export_defined, joined
 from recording import read_all
 from running import NEWEST, Results, Runtime, release_order
@@ -38,12 +39,12 @@ def regressions(pattern: str = "") -> Path:
 
 def replay_converted(runtime: Runtime, programs: Path) -> Results:
     with tempfile.TemporaryDirectory() as folder:
-        runtime.lower(programs, Path(folder), "--all")
-        # With autograd on, stock 1.6 takes half a minute to optimise an encoder layer.
+        convert_cases(runtime, programs, Path(folder))
+        # With autograd on, stock 1.6 takes half a minute to optimize an encoder layer.
         patience = ["--seconds=120"] if runtime.release == "1.6" else []
         results = runtime.stock().replay(Path(folder), RUNS, *patience)
         if runtime.release == "1.6":
-            # Its optimiser makes tensors require a gradient if an input may be copied into.
+            # Its optimizer makes tensors require a gradient if an input may be copied into.
             # Autograd then refuses some writes to them, and the remedy is to switch it off.
             refused = [name for name, each in results.items() if each["verdict"] == "refused"]
             results.update(runtime.stock().replay(Path(folder), RUNS, "--no-grad", names=refused))
@@ -52,8 +53,8 @@ def replay_converted(runtime: Runtime, programs: Path) -> Results:
 
 def is_expected(result: dict[str, str], runtime: Runtime) -> bool:
     return result["verdict"] == "refused" and any(
-        text in result["detail"] and release_order(runtime.release) < release_order(mended)
-        for text, mended in EXPECTED_REFUSALS.items()
+        text in result["detail"] and release_order(runtime.release) < release_order(fixed)
+        for text, fixed in EXPECTED_REFUSALS.items()
     )
 
 

@@ -66,7 +66,7 @@ VIEWS = templates("""
 {a}.resolve_conj() ; {a}.unfold(-1, 2, 2) ; [{a}, {b}][1]
 """)
 
-# These ask about a tensor's type, which an optimiser may believe that it knows.
+# These ask about a tensor's type, which an optimizer may believe that it knows.
 QUESTIONS = templates("""
 {a} + {b}.dim() ; {a} * len({b}.shape) ; torch.ones(4, dtype={a}.dtype) ; {a}.sum({a}.dim() - 1)
 {a} + int({b}.is_floating_point()) ; torch.zeros({a}.shape)

@@ -24,7 +24,7 @@ class Gates(nn.Module):
 
 
 class FloorDivisions(nn.Module):
-    """Each becomes a long backport, which the optimiser would copy to every call."""
+    """Each becomes a long backport, which the optimizer would copy to every call."""
 
     def forward(self, x: Tensor) -> Tensor:
         for _ in range(200):

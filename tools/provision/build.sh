@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # Shares variables with common.sh and its callers.
-# Configures and builds the project, with conda-forge standing in for whatever
+# Configures and builds the project, with conda-forge's packages for whatever
 # the system lacks. Source common.sh first.
 
 default_runtime=1.7
 generator=Ninja
 # A prefix with the header libraries, where nothing may be fetched.
 dependencies=''
-stand_in_for_1x=compiler
+fallback_for_1x=compiler
 jobs=${LIBTORCH_COMPAT_JOBS:-$(nproc)}
 
 digest() {
@@ -49,14 +49,14 @@ release_of() {
 
 # provide_compiler LIBTORCH sets CXX to a compiler that is new enough for its headers.
 provide_compiler() {
-  local release least=7 stand_in=$stand_in_for_1x prefix
+  local release least=7 fallback=$fallback_for_1x prefix
   release=$(release_of "$1")
-  ! at_least "${release:-1.6}" 2.0 || least=9 stand_in=gcc12
+  ! at_least "${release:-1.6}" 2.0 || least=9 fallback=gcc12
   ! at_least "${release:-1.6}" 2.12 || least=11
   export CXX=${CXX:-c++}
   if ! compiles "#include <string>
       static_assert(_GLIBCXX_RELEASE >= $least, \"\");"; then
-    prefix=$(setup_env "$stand_in") || exit
+    prefix=$(setup_env "$fallback") || exit
     CXX=$prefix/bin/$(uname -m)-conda-linux-gnu-g++
   fi
 }

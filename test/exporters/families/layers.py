@@ -172,4 +172,4 @@ class MixedPrecision(nn.Module):
 
 def mixed_precision() -> Example:
     first, second = torch.randn(3, WIDTH), torch.randn(5, WIDTH)
-    return example(wake(MixedPrecision()), first, second, step=0.03, optimised=True)
+    return example(wake(MixedPrecision()), first, second, step=0.03, optimized=True)

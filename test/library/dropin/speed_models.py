@@ -1,4 +1,4 @@
-"""Models that an old runtime runs slowly or takes long to optimise, and their near misses."""
+"""Models that an old runtime runs slowly or takes long to optimize, and their near misses."""
 
 import torch
 from torch import nn

@@ -68,7 +68,7 @@ def test_runs_on_stock_once_converted(models, name, tmp_path):
         assert b"The drop-in may run the original" in done.stderr
     else:
         assert done.returncode == 0, done.stderr
-        # With autograd on, the stock optimiser of 1.6 takes minutes over a graph this large.
+        # With autograd on, the stock optimizer of 1.6 takes minutes over a graph this large.
         options = ["--no-grad"] if name in ("FusedEncoder", "Resampling") else []
         assert_right(Probe(*options, converted, swapped=False).only, model)
 

@@ -69,8 +69,8 @@ def test_converted_archives_get_the_forms_on_request(newer, tmp_path, options):
     assert_right(Probe(out, swapped=False).only, model)
 
 
-def was_optimised(model, setup=""):
-    """Optimising starts with inlining the calls."""
+def was_optimized(model, setup=""):
+    """Optimizing starts with inlining the calls."""
     code = """
 model = torchscript.load(sys.argv[1])
 model(x)
@@ -80,17 +80,17 @@ print("prim::CallMethod" not in str(torch.jit.last_executed_optimized_graph()))
 
 
 @before("1.12")
-def test_only_a_long_function_from_a_later_release_skips_the_optimiser(newer, own):
+def test_only_a_long_function_from_a_later_release_skips_the_optimizer(newer, own):
     model = newer / "Long.pt"
-    assert not was_optimised(model)
-    assert was_optimised(newer / "Short.pt")
-    assert was_optimised(own / "Long.pt")
-    assert was_optimised(model, "torch._C._jit_override_can_fuse_on_cpu(True)")
+    assert not was_optimized(model)
+    assert was_optimized(newer / "Short.pt")
+    assert was_optimized(own / "Long.pt")
+    assert was_optimized(model, "torch._C._jit_override_can_fuse_on_cpu(True)")
     assert_right(Probe(model).only, model)
 
 
 @before("1.12")
-def test_the_optimiser_is_back_after_a_long_function_has_raised(newer):
+def test_the_optimizer_is_back_after_a_long_function_has_raised(newer):
     code = """
 try:
     torchscript.load(sys.argv[1])(x[:, :, :3])

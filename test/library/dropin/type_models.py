@@ -72,7 +72,7 @@ class ToStoredDtype(Holder):
 
 
 class ChosenDtype(nn.Module):
-    """Once this is inlined the dtype is a constant, and the optimiser runs `zeros` by itself."""
+    """Once this is inlined the dtype is a constant, and the optimizer runs `zeros` by itself."""
 
     def make(self, dtype: Optional[int]):
         return torch.zeros(4, dtype=dtype).float()

@@ -1,4 +1,4 @@
-#include <torch/csrc/jit/compat/elf/rebind.h>
+#include <torch/csrc/jit/compat/hooks/rebind.h>
 
 #include <gtest/gtest.h>
 
@@ -13,16 +13,16 @@ constexpr char kInit[] = "_ZN6caffe29serialize19PyTorchStreamReader4initEv";
 
 void* const kNeverCalled = reinterpret_cast<void*>(&std::abort);
 
-TEST(Rebind, TakesAllSeamsOrNoneAndOnlyOnce) {
+TEST(Rebind, TakesAllHooksOrNoneAndOnlyOnce) {
   void* original = nullptr;
   void* absent = nullptr;
   std::string problem;
-  const Seam present = {kInit, kNeverCalled, &original};
+  const Hook present = {kInit, kNeverCalled, &original};
 
   EXPECT_EQ(
       rebind({present, {"_ZN7nowhereE", kNeverCalled, &absent}}, problem),
       RebindResult::Failed);
-  EXPECT_NE(problem.find("no seam for _ZN7nowhereE"), std::string::npos);
+  EXPECT_NE(problem.find("no hook for _ZN7nowhereE"), std::string::npos);
   EXPECT_EQ(original, nullptr);
 
   EXPECT_EQ(rebind({present}, problem), RebindResult::Done);

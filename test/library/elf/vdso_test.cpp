@@ -1,7 +1,7 @@
 // Some kernels link their vDSO at 0xffffffffff700000, not at 0. The test starts
 // a child, and relinks the child's own copy of the vDSO before any code runs.
 
-#include <torch/csrc/jit/compat/elf/rebind.h>
+#include <torch/csrc/jit/compat/hooks/rebind.h>
 
 #include <gtest/gtest.h>
 
@@ -86,11 +86,11 @@ TEST(Vdso, DISABLED_InTheChild) {
   ASSERT_EQ(linkAddressOf(ownVdso()), kOldKernelsAddress);
   void* original = nullptr;
   std::string problem;
-  const Seam seam = {
+  const Hook hook = {
       "_ZN6caffe29serialize19PyTorchStreamReader4initEv",
       reinterpret_cast<void*>(&std::abort),
       &original};
-  EXPECT_EQ(rebind({seam}, problem), RebindResult::Done) << problem;
+  EXPECT_EQ(rebind({hook}, problem), RebindResult::Done) << problem;
 }
 
 TEST(Vdso, MayBeLinkedAtTheTopOfMemory) {

@@ -1,9 +1,9 @@
 #include <test/fuzz/properties.h>
 #include <test/library/formats/builders.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/file_kind.h>
-#include <torch/csrc/jit/compat/format/release.h>
+#include <torch/csrc/jit/compat/support/errors.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 #include <gtest/gtest.h>
 

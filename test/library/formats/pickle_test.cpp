@@ -1,8 +1,8 @@
 #include <test/fuzz/properties.h>
 #include <test/library/formats/builders.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
-#include <torch/csrc/jit/compat/format/limits.h>
+#include <torch/csrc/jit/compat/support/errors.h>
+#include <torch/csrc/jit/compat/support/limits.h>
 
 #include <gtest/gtest.h>
 

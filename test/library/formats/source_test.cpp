@@ -1,7 +1,7 @@
 #include <test/fuzz/properties.h>
 #include <test/library/formats/builders.h>
 
-#include <torch/csrc/jit/compat/format/limits.h>
+#include <torch/csrc/jit/compat/support/limits.h>
 
 #include <gtest/gtest.h>
 

@@ -31,18 +31,18 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-# The series is applied to a stand-in source tree, and the result is compiled.
-set(tree "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
+# The series is applied to a mock source tree, and the result is compiled.
+set(tree "${CMAKE_CURRENT_BINARY_DIR}/mock")
 set(table "${tree}/torch/csrc/jit/frontend/string_to_type.cpp")
-set(stand_in "${PROJECT_SOURCE_DIR}/test/patches/series/string_to_type.cpp.in")
+set(mock "${PROJECT_SOURCE_DIR}/test/patches/series/string_to_type.cpp.in")
 file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/version.txt" "1.7.0a0\n")
 add_custom_command(OUTPUT "${table}"
   COMMAND "${CMAKE_COMMAND}" -E remove_directory "${tree}"
-  COMMAND "${CMAKE_COMMAND}" -E copy "${stand_in}" "${table}"
+  COMMAND "${CMAKE_COMMAND}" -E copy "${mock}" "${table}"
   COMMAND "${CMAKE_COMMAND}" -E copy version.txt "${tree}"
   COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/tools/apply-patches" "${tree}"
-  DEPENDS "${stand_in}" "${PROJECT_SOURCE_DIR}/patches/0001-accept-none-type.patch"
-  COMMENT "Applying the series to a stand-in source tree"
+  DEPENDS "${mock}" "${PROJECT_SOURCE_DIR}/patches/0001-accept-none-type.patch"
+  COMMENT "Applying the series to a mock source tree"
   VERBATIM)
 add_library(graft_type_names MODULE graft_type_names.cpp "${table}")
 target_link_libraries(graft_type_names PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})

@@ -1,6 +1,6 @@
-// Preloaded, this adds the entries of the patched stand-in to the real parser's
-// table. A stock LibTorch then behaves as one built with the parser patch and
-// nothing else, which spares the tests a build of PyTorch.
+// Preloaded, this adds the entries of the patched mock table to the real
+// parser's table. A stock LibTorch then behaves as one built with the parser
+// patch and nothing else, which spares the tests a build of PyTorch.
 
 #include <dlfcn.h>
 #include <link.h>

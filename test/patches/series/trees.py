@@ -1,5 +1,5 @@
 # mypy: allow-untyped-defs
-"""Stand-in PyTorch trees, and ways to run the command on them."""
+"""Mock PyTorch trees, and ways to run the command on them."""
 
 import os
 import subprocess

@@ -96,7 +96,7 @@ class Process {
   rusage usage_ = {};
 };
 
-// The executor optimises during the first runs.
+// The executor optimizes during the first runs.
 double warmUp(Process& worker) {
   return worker.ask("run") + worker.ask("run") + worker.ask("run");
 }

@@ -1,4 +1,5 @@
 find_package(nlohmann_json 3.9 CONFIG QUIET)
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/HidePaths.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/StockDependencies.cmake)
 
@@ -7,36 +8,36 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra $<$<CONFIG:>:-O2>)
 option(LIBTORCH_COMPAT_UNITY "Parse LibTorch's headers once, not per file" ON)
+set(CMAKE_UNITY_BUILD ${LIBTORCH_COMPAT_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(libtorch_compat_headers INTERFACE)
 target_include_directories(libtorch_compat_headers INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 
-# Parts that know nothing of LibTorch. Each is also a static library, for the
-# command, the tests and the fuzzers.
-file(GLOB format_sources CONFIGURE_DEPENDS format/*.cpp source/*.cpp)
-file(GLOB elf_sources CONFIGURE_DEPENDS elf/*.cpp)
-foreach(part format elf)
-  add_library(libtorch_compat_${part}_objects OBJECT ${${part}_sources})
-  target_link_libraries(libtorch_compat_${part}_objects PRIVATE libtorch_compat_headers)
-  add_library(libtorch_compat_${part} STATIC
-    $<TARGET_OBJECTS:libtorch_compat_${part}_objects>)
-  target_link_libraries(libtorch_compat_${part} PUBLIC libtorch_compat_headers)
-endforeach()
+# The layers that know nothing of LibTorch. They are also a static library, for
+# the command and the tests.
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp tables/*.cpp format/*.cpp source/*.cpp)
+add_library(libtorch_compat_format_objects OBJECT ${sources})
+target_link_libraries(libtorch_compat_format_objects PRIVATE libtorch_compat_headers)
+embed_text(libtorch_compat_format_objects tableFiles tables *.txt)
 
-# The translator of .pt2 files is such a part too. Only its json/ needs more.
-file(GLOB exported_sources CONFIGURE_DEPENDS exported/*.cpp)
-add_library(libtorch_compat_exported_objects OBJECT ${exported_sources})
-target_link_libraries(libtorch_compat_exported_objects PRIVATE libtorch_compat_headers)
+file(GLOB sources CONFIGURE_DEPENDS pt2/*.cpp)
+add_library(libtorch_compat_pt2_objects OBJECT ${sources})
+target_link_libraries(libtorch_compat_pt2_objects PRIVATE libtorch_compat_headers)
 if(nlohmann_json_FOUND)
-  target_sources(libtorch_compat_exported_objects PRIVATE exported/json/reader.cpp)
-  target_link_libraries(libtorch_compat_exported_objects PRIVATE nlohmann_json::nlohmann_json)
+  target_sources(libtorch_compat_pt2_objects PRIVATE pt2/json/reader.cpp)
+  target_link_libraries(libtorch_compat_pt2_objects PRIVATE nlohmann_json::nlohmann_json)
+  set_source_files_properties(pt2/json/reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()
   message(STATUS "The library will refuse .pt2 files: they need nlohmann_json (nlohmann-json3-dev)")
-  target_sources(libtorch_compat_exported_objects PRIVATE exported/json/absent.cpp)
+  target_sources(libtorch_compat_pt2_objects PRIVATE pt2/json/absent.cpp)
 endif()
-add_library(libtorch_compat_exported STATIC $<TARGET_OBJECTS:libtorch_compat_exported_objects>)
-target_link_libraries(libtorch_compat_exported PUBLIC libtorch_compat_format)
+
+set(objects
+  $<TARGET_OBJECTS:libtorch_compat_format_objects> $<TARGET_OBJECTS:libtorch_compat_pt2_objects>)
+add_library(libtorch_compat_portable STATIC ${objects})
+target_link_libraries(libtorch_compat_portable PUBLIC libtorch_compat_headers)
 
 if(LIBTORCH_COMPAT_ONLY STREQUAL "command")
   return()
@@ -45,47 +46,23 @@ endif()
 string(REGEX REPLACE "(..)" "0x\\1," fingerprint "${LIBTORCH_FINGERPRINT}")
 string(REGEX REPLACE "\\..*" "" series "${LIBTORCH_RELEASE}")
 string(REGEX REPLACE ".*\\." "" number "${LIBTORCH_RELEASE}")
-configure_file(build_config.h.in
-  "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/build_config.h")
-add_library(libtorch_compat_config INTERFACE)
-target_include_directories(libtorch_compat_config INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>")
+configure_file(core/build_config.h.in
+  "${PROJECT_BINARY_DIR}/generated/torch/csrc/jit/compat/core/build_config.h")
 
-file(GLOB scripts CONFIGURE_DEPENDS backports/*.script)
-set(embed "${PROJECT_SOURCE_DIR}/cmake/EmbedText.cmake")
-add_custom_command(OUTPUT embedded.cpp
-  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${CMAKE_CURRENT_SOURCE_DIR}
-          -DOUTPUT=embedded.cpp -P "${embed}"
-  DEPENDS ${scripts} operators/newest_schemas.txt archive/first_releases.txt "${embed}"
-  COMMENT "Embedding the backports" VERBATIM)
+# Its tests link it alone.
+add_library(libtorch_compat_rebind_objects OBJECT hooks/rebind.cpp)
+target_link_libraries(libtorch_compat_rebind_objects PUBLIC libtorch_compat_headers)
 
-# These need none of LibTorch's JIT headers, which are slow to parse.
-set(plain_sources
-  activation.cpp
-  archive/deferred_debug.cpp
-  archive/exporter_bounds.cpp
-  archive/newest_call.cpp
-  operators/backport_index.cpp
-  origin.cpp
-  settings.cpp)
-add_library(libtorch_compat_plain_objects OBJECT
-  ${plain_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
-target_link_libraries(libtorch_compat_plain_objects PRIVATE
-  libtorch_compat_headers libtorch_compat_config)
+file(GLOB sources CONFIGURE_DEPENDS
+  core/*.cpp ops/*.cpp passes/*.cpp loader/*.cpp convert/*.cpp hooks/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/rebind\\.cpp$")
+add_library(libtorch_compat_jit_objects OBJECT ${sources})
+target_include_directories(libtorch_compat_jit_objects PRIVATE "${PROJECT_BINARY_DIR}/generated")
+target_link_libraries(libtorch_compat_jit_objects PRIVATE libtorch_compat_headers LibTorch::Headers)
+embed_text(libtorch_compat_jit_objects scriptFiles ops *.script)
 
-file(GLOB jit_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-  *.cpp archive/*.cpp operators/*.cpp optimiser/*.cpp seams/*.cpp)
-list(REMOVE_ITEM jit_sources ${plain_sources})
-add_library(libtorch_compat_jit_objects OBJECT ${jit_sources})
-target_link_libraries(libtorch_compat_jit_objects PRIVATE
-  libtorch_compat_headers libtorch_compat_config LibTorch::Headers)
-set_target_properties(libtorch_compat_jit_objects PROPERTIES
-  UNITY_BUILD ${LIBTORCH_COMPAT_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-
-set(objects "")
-foreach(part format elf exported plain jit)
-  list(APPEND objects $<TARGET_OBJECTS:libtorch_compat_${part}_objects>)
-endforeach()
+list(APPEND objects
+  $<TARGET_OBJECTS:libtorch_compat_rebind_objects> $<TARGET_OBJECTS:libtorch_compat_jit_objects>)
 
 # Both are linked with `nodelete`: after a dlclose, the rebound slots would
 # point at nothing.
@@ -93,10 +70,10 @@ add_library(libtorch_compat_dropin SHARED ${objects})
 libtorch_take_place_of_stock(libtorch_compat_dropin)
 target_link_libraries(libtorch_compat_dropin PUBLIC libtorch_compat_headers LibTorch::Cpu)
 target_link_options(libtorch_compat_dropin PRIVATE LINKER:-z,nodelete
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map")
 set_target_properties(libtorch_compat_dropin PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map")
 
 add_library(libtorch_compat STATIC ${objects})
 add_library(libtorch_compat::libtorch_compat ALIAS libtorch_compat)

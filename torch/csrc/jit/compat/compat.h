@@ -1,12 +1,13 @@
 #pragma once
 
-// What the drop-in offers to programs that want to know what it does. Loading
-// a model needs none of this.
-
-#include <torch/csrc/jit/compat/format/release.h>
+// The public API: all that a program, or the torch-compat command, may call.
+// Loading a model needs none of it.
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,42 +15,74 @@
 
 namespace torch {
 namespace jit {
+
+struct Module;
+
 namespace compat {
 
-// False when switched off, or beside a LibTorch that it was not built for.
+// False when the drop-in is switched off, or sits beside a LibTorch that it was
+// not built for.
 LIBTORCH_COMPAT_API bool isActive();
+
+// A PyTorch release without its patch level. The fields avoid the names `major`
+// and `minor`, which are macros in old glibc.
+struct Release {
+  int series;
+  int number;
+
+  std::string str() const {
+    return std::to_string(series) + "." + std::to_string(number);
+  }
+};
+
+// Later than every release: the upper bound of an archive that gives none.
+constexpr Release kFutureRelease = {999, 0};
+
+constexpr bool operator<(Release a, Release b) {
+  return a.series != b.series ? a.series < b.series : a.number < b.number;
+}
+
+constexpr bool operator<=(Release a, Release b) {
+  return !(b < a);
+}
+
+constexpr bool operator==(Release a, Release b) {
+  return a <= b && b <= a;
+}
 
 // One thing in an archive that the stock runtime cannot take as it is.
 struct Finding {
+  // What was found. Decide by this, and only show the sentences.
+  enum class Kind {
+    MissingFeature, // The runtime lacks it, and the drop-in supplies it.
+    EdgeCase, // The runtime has it, and goes wrong only on unusual inputs.
+    SparseTensor, // The drop-in loads it, but the runtime cannot save it.
+    LaterChange, // A release after this runtime gives it another meaning.
+    ChangedMeaning, // The runtime's meaning is not the exporter's.
+    AmbiguousMeaning, // That depends on the exporter, which is not known.
+    NoBackport, // The runtime lacks it, and so does the drop-in.
+    MissingLibrary, // It comes from an operator library that is not loaded.
+    MissingWeights, // The model was saved after optimize_for_inference.
+    Unloadable, // The file is damaged, or holds what nothing here can read.
+  };
+
+  // What the drop-in does about it, which follows from the kind.
   enum class Action {
     Backported,
     ChangedMeaning, // The exporter's meaning replaces the runtime's.
-    AmbiguousMeaning, // The exporter is unknown: the runtime's meaning stays.
+    AmbiguousMeaning, // The model warns where the two differ.
     RaisesIfReached,
     NeedsLibrary,
     Refused, // The archive cannot be loaded.
   };
 
+  Kind kind;
   Action action;
   std::string subject; // "aten::pad", "NoneType", "format version 10"
   std::string detail; // One sentence on what is done about it.
   std::string archive_place; // "code/__torch__/net.py:12", or empty
   std::string source_place; // "net.py:40" in the exporter's Python, or empty
 };
-
-// The subject of the finding for a tensor that the runtime cannot save again.
-constexpr char kSparseTensorSubject[] = "sparse tensor";
-
-// Likewise for a model whose weights PyTorch has left out of the archive.
-constexpr char kOptimizedSubject[] = "saved after optimize_for_inference";
-
-// How the detail of a finding starts if the stock runtime takes the code, and
-// goes wrong only in rare cases.
-constexpr char kPrecaution[] = "A precaution: ";
-
-// With Inspection::for_later_releases, how it starts for an operator whose
-// meaning in the archive is one that a later release gave up.
-constexpr char kChangesLater[] = "Its result for some arguments changes in ";
 
 // What is known about an archive once its load has ended, well or badly.
 struct Report {
@@ -58,11 +91,27 @@ struct Report {
   Release newest_exporter = kFutureRelease;
   std::vector<std::string> evidence; // Why the exporter is bounded so.
   std::vector<Finding> findings; // One for each subject and place.
+  std::vector<std::string> devices; // Those that its tensors are stored for.
+
+  // Only a .pt2 has these: the version that it names, such as "2.14.1+cpu", and
+  // a line for each condition on its inputs.
+  std::string exporter_version;
+  std::vector<std::string> allowed_inputs;
+};
+
+struct ConvertOptions {
+  // Such as "cuda". The model's tensors and the devices in its code move there.
+  std::string device;
+  // Such as "float16". Weights and casts of each of `old_dtypes` get it.
+  std::string dtype;
+  std::vector<std::string> old_dtypes;
+  // Write in the forms that are faster on a build without oneDNN.
+  bool faster_forms = false;
 };
 
 // While an Inspection lives, the archives that its thread loads report to it
-// instead of warning. They are also refused if a record does not match its
-// checksum, which takes one more reading of the whole file.
+// instead of warning, and get no faster forms. They are also refused if a
+// record does not match its checksum, which takes one more reading of the file.
 class LIBTORCH_COMPAT_API Inspection {
  public:
   Inspection();
@@ -76,17 +125,12 @@ class LIBTORCH_COMPAT_API Inspection {
   // module that results must not be run or saved.
   bool keep_going = false;
 
-  // The module is to be saved. So also keep it from the faults that came with
-  // releases after this runtime.
-  bool for_later_releases = false;
-
-  // The module gets the faster forms for builds without oneDNN only if this is
-  // set, whatever this build has: once saved, it may run on another.
-  bool faster_forms = false;
-
   // Called for each record read, with the memory that the runtime will use.
   std::function<void(const std::string& name, const void* data, size_t size)>
       on_record;
+
+  // convert() sets this for its own load.
+  const ConvertOptions* conversion = nullptr;
 
   Report report;
 
@@ -94,26 +138,33 @@ class LIBTORCH_COMPAT_API Inspection {
   Inspection* outer_;
 };
 
-// While one lives, code in the archives that its thread loads gets `to` where
-// it names one of `from`. Both are numbers of c10::ScalarType. The archives'
-// tensors are the caller's to convert.
-class LIBTORCH_COMPAT_API DtypeReplacement {
- public:
-  DtypeReplacement();
-  ~DtypeReplacement();
-  DtypeReplacement(const DtypeReplacement&) = delete;
-  DtypeReplacement& operator=(const DtypeReplacement&) = delete;
-
-  static const DtypeReplacement* current();
-
-  std::vector<int64_t> from;
-  int64_t to = 0;
-  // Whether the model is to run on the CPU, where it needs help with half.
-  bool on_cpu = true;
-
- private:
-  const DtypeReplacement* outer_;
+// convert() fills this in as far as it gets, also when it throws.
+struct Conversion {
+  Report report;
+  std::shared_ptr<Module> module; // Null if the model did not load.
 };
+
+// Writes the TorchScript archive or .pt2 at `path` as an archive that the stock
+// build of this runtime loads, and the releases after it too. Throws a
+// std::exception if it cannot, and then what `out` has is of no use.
+LIBTORCH_COMPAT_API void convert(
+    const std::string& path,
+    std::ostream& out,
+    const ConvertOptions& options,
+    Conversion& result);
+
+// What helps to choose ConvertOptions for a loaded model.
+struct ModuleSummary {
+  std::map<std::string, uint64_t> weight_bytes; // By dtype, such as "bfloat16".
+  std::vector<std::string> named_devices; // By its code and its attributes.
+};
+LIBTORCH_COMPAT_API ModuleSummary summarize(const Module& module);
+
+// Changes the devices that a module's code and attributes name, as convert()
+// does. Its tensors stay where they are.
+LIBTORCH_COMPAT_API void replaceDevices(
+    const Module& module,
+    const std::string& device);
 
 } // namespace compat
 } // namespace jit

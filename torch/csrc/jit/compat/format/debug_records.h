@@ -42,7 +42,7 @@ struct SourceLine {
 // In the older format. The offsets are sorted.
 std::string writeDebugRecord(const std::vector<SourceLine>& lines);
 
-// A record that maps nothing, to stand in for a damaged one.
+// A record that maps nothing, to use in place of a damaged one.
 std::string emptyDebugRecord();
 
 } // namespace compat

@@ -1,7 +1,7 @@
 #include <torch/csrc/jit/compat/format/file_kind.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/identify.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 #include <algorithm>
 

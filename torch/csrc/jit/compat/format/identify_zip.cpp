@@ -1,5 +1,7 @@
 #include <torch/csrc/jit/compat/format/identify.h>
 
+#include <torch/csrc/jit/compat/support/text.h>
+
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -12,16 +14,6 @@ namespace {
 const char* const kZipAgain =
     "Use the file that PyTorch wrote, or unpack this one and pack the model's "
     "folder with `zip -r model.pt FOLDER`.";
-
-bool startsWith(const std::string& text, const std::string& start) {
-  return text.compare(0, start.size(), start) == 0;
-}
-
-bool endsWith(const std::string& text, const char* end) {
-  const size_t length = std::strlen(end);
-  return text.size() >= length &&
-      text.compare(text.size() - length, length, end) == 0;
-}
 
 // What zip programs add of their own. A model saved as __MACOSX.pt has that
 // folder too, so the files are told by the prefix that all of Apple's have.

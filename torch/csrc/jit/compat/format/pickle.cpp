@@ -1,10 +1,11 @@
 #include <torch/csrc/jit/compat/format/pickle.h>
 
 #include <torch/csrc/jit/compat/format/byte_source.h>
-#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 namespace torch {
 namespace jit {
@@ -160,6 +161,31 @@ bool PickleScanner::next(PickleOp& op) {
   op.size = position_ - op.offset;
   stopped_ = op.opcode == PickleOpcode::Stop;
   return true;
+}
+
+std::string rewritePickle(
+    const char* data,
+    size_t size,
+    const PickleEdit& edit) {
+  std::string out;
+  std::unordered_map<int64_t, PickleOp> memo;
+  PickleOp value;
+  PickleScanner scanner(data, size);
+  for (PickleOp op; scanner.next(op);) {
+    const bool is_put = op.opcode == PickleOpcode::BinPut ||
+        op.opcode == PickleOpcode::LongBinPut;
+    const bool is_get = op.opcode == PickleOpcode::BinGet ||
+        op.opcode == PickleOpcode::LongBinGet;
+    if (is_put) {
+      memo[op.number] = value;
+    } else {
+      value = is_get ? memo[op.number] : op;
+    }
+    if (is_put || !edit(op, value, out)) {
+      out.append(data + op.offset, op.size);
+    }
+  }
+  return out;
 }
 
 void appendInt(std::string& pickle, int64_t value) {

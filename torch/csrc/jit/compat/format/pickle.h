@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace torch {
@@ -106,6 +107,19 @@ class PickleScanner {
   size_t position_ = 0;
   bool stopped_ = false;
 };
+
+// Gets each opcode, and the one that made the value which it pushes. That is
+// the same one, unless it looks the value up in the memo. Returns true if it
+// has appended to `out` what takes the opcode's place.
+using PickleEdit = std::function<
+    bool(const PickleOp& op, const PickleOp& value, std::string& out)>;
+
+// A copy with those edits. Writes to the memo stay as they are, so an edit that
+// pushes one value in place of one keeps its numbering. Throws FormatError.
+std::string rewritePickle(
+    const char* data,
+    size_t size,
+    const PickleEdit& edit);
 
 // Each appends one opcode, in a form that every runtime reads.
 inline void appendOpcode(std::string& pickle, PickleOpcode opcode) {

@@ -1,8 +1,8 @@
 #include <torch/csrc/jit/compat/format/pickle_tree.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
-#include <torch/csrc/jit/compat/format/limits.h>
 #include <torch/csrc/jit/compat/format/pickle.h>
+#include <torch/csrc/jit/compat/support/errors.h>
+#include <torch/csrc/jit/compat/support/limits.h>
 
 #include <algorithm>
 #include <cstring>

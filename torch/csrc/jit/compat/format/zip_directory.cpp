@@ -1,6 +1,6 @@
 #include <torch/csrc/jit/compat/format/zip_directory.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include <torch/csrc/jit/compat/format/zip_overlay.h>
 
 #include <torch/csrc/jit/compat/format/checksums.h>
-#include <torch/csrc/jit/compat/format/errors.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 
 #include <memory>
 
@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kZip64Version = 45;
 // In place of a number that is in the ZIP64 record.
-constexpr uint64_t kSeeZip64 = ~uint64_t{0};
+constexpr uint64_t kAllOnes = ~uint64_t{0};
 
 struct Field {
   size_t width;
@@ -45,11 +45,11 @@ void ZipOverlay::add(const std::string& name, const ZipEntry& entry) {
        {2, entry.method},
        {4, 0},
        {4, entry.crc32},
-       {8, kSeeZip64},
+       {8, kAllOnes},
        {2, name.size()},
        {2, 28},
        {10, 0},
-       {4, kSeeZip64}});
+       {4, kAllOnes}});
   directory_ += name;
   append(
       directory_,
@@ -90,7 +90,7 @@ ByteSource ZipOverlay::finish() const {
   *tail += "PK\6\7";
   append(*tail, {{4, 0}, {8, start + directory_.size()}, {4, 1}});
   *tail += "PK\5\6";
-  append(*tail, {{4, 0}, {4, kSeeZip64}, {8, kSeeZip64}, {2, 0}});
+  append(*tail, {{4, 0}, {4, kAllOnes}, {8, kAllOnes}, {2, 0}});
   return {
       original_.size + tail->size(),
       [original = original_, tail](

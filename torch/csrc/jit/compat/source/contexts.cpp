@@ -1,7 +1,7 @@
 #include <torch/csrc/jit/compat/source/contexts.h>
 
-#include <torch/csrc/jit/compat/features.h>
-#include <torch/csrc/jit/compat/source/text.h>
+#include <torch/csrc/jit/compat/support/features.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 namespace torch {
 namespace jit {

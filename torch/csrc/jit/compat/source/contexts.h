@@ -2,8 +2,8 @@
 
 // Edits to the classes that `with` statements use.
 
-#include <torch/csrc/jit/compat/format/release.h>
 #include <torch/csrc/jit/compat/source/editor.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 namespace torch {
 namespace jit {

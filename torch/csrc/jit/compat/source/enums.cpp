@@ -1,8 +1,8 @@
 #include <torch/csrc/jit/compat/source/enums.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
 #include <torch/csrc/jit/compat/format/pickle.h>
-#include <torch/csrc/jit/compat/source/text.h>
+#include <torch/csrc/jit/compat/support/errors.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -68,36 +68,25 @@ std::string enumMemberAsTuple(
 // A member is pickled as its class, its value and Reduce. The class becomes a
 // string where it stands, which keeps the memo's numbering.
 std::string lowerPickledEnums(const std::string& pickle, const Enums& enums) {
-  std::string lowered;
-  std::map<int64_t, PickleOp> memo;
   PickleOp below_top;
   PickleOp top;
-  PickleScanner scanner(pickle.data(), pickle.size());
-  for (PickleOp op; scanner.next(op);) {
-    const auto declared = enumOf(op, enums);
-    const auto called = op.opcode == PickleOpcode::Reduce
-        ? enumOf(below_top, enums)
-        : enums.end();
-    if (declared != enums.end()) {
-      appendString(lowered, declared->first);
-    } else if (called != enums.end()) {
-      appendString(lowered, nameOf(called->second, top));
-      appendOpcode(lowered, PickleOpcode::Tuple3);
-    } else {
-      lowered.append(pickle, op.offset, op.size);
-    }
-
-    if (op.opcode == PickleOpcode::BinPut ||
-        op.opcode == PickleOpcode::LongBinPut) {
-      memo[op.number] = top;
-    } else {
-      const bool from_memo = op.opcode == PickleOpcode::BinGet ||
-          op.opcode == PickleOpcode::LongBinGet;
-      below_top = top;
-      top = from_memo ? memo[op.number] : op;
-    }
-  }
-  return lowered;
+  const auto edit =
+      [&](const PickleOp& op, const PickleOp& value, std::string& out) {
+        const auto declared = enumOf(op, enums);
+        const auto called = op.opcode == PickleOpcode::Reduce
+            ? enumOf(below_top, enums)
+            : enums.end();
+        if (declared != enums.end()) {
+          appendString(out, declared->first);
+        } else if (called != enums.end()) {
+          appendString(out, nameOf(called->second, top));
+          appendOpcode(out, PickleOpcode::Tuple3);
+        }
+        below_top = top;
+        top = value;
+        return declared != enums.end() || called != enums.end();
+      };
+  return rewritePickle(pickle.data(), pickle.size(), edit);
 }
 
 } // namespace compat

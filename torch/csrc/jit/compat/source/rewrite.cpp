@@ -1,10 +1,10 @@
 #include <torch/csrc/jit/compat/source/rewrite.h>
 
-#include <torch/csrc/jit/compat/features.h>
 #include <torch/csrc/jit/compat/source/contexts.h>
 #include <torch/csrc/jit/compat/source/editor.h>
-#include <torch/csrc/jit/compat/source/text.h>
 #include <torch/csrc/jit/compat/source/unions.h>
+#include <torch/csrc/jit/compat/support/features.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
 
@@ -128,7 +128,7 @@ class Rewriter {
     return true;
   }
 
-  // `layer : Interface = layers[i]` becomes a call, which the operator seam
+  // `layer : Interface = layers[i]` becomes a call, which the operator hook
   // sees.
   void rewriteModuleIndexing() {
     const size_t last = statement_.tokens().size() - 1;

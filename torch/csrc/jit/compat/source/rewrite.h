@@ -1,11 +1,11 @@
 #pragma once
 
-// Changes to an archive's source text, for what no seam can mend once the
+// Changes to an archive's source text, for what no hook can fix once the
 // runtime has parsed it.
 
 #include <torch/csrc/jit/compat/format/debug_records.h>
-#include <torch/csrc/jit/compat/format/release.h>
 #include <torch/csrc/jit/compat/source/enums.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 #include <map>
 #include <set>
@@ -17,7 +17,7 @@ namespace jit {
 namespace compat {
 
 // On 1.6 the keys in `{key: value}` go through this operator, which only the
-// operator seam knows, because they may be bools.
+// operator hook knows, because they may be bools.
 constexpr char kDictKeyOperator[] = "__dict_key__";
 
 // What one code record has to know about the rest of the archive.

@@ -1,7 +1,8 @@
 #include <torch/csrc/jit/compat/source/statements.h>
 
-#include <torch/csrc/jit/compat/format/errors.h>
-#include <torch/csrc/jit/compat/format/limits.h>
+#include <torch/csrc/jit/compat/support/errors.h>
+#include <torch/csrc/jit/compat/support/limits.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,14 +15,6 @@ namespace {
 // Each operator, call or attribute in a row is one more level of the runtime's
 // syntax tree, without any bracket to show for it.
 constexpr size_t kMaxExpressionDepth = 5 * kMaxCodeNesting;
-
-bool isDigit(char c) {
-  return c >= '0' && c <= '9';
-}
-
-bool isLetter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
 
 void checkNesting(size_t depth, size_t limit, const char* what, size_t line) {
   if (depth > limit) {
@@ -56,7 +49,7 @@ void Statement::skipString() {
 }
 
 void Statement::skipNumber() {
-  while (isDigit(peek()) || isLetter(peek()) || peek() == '.') {
+  while (isInName(peek()) || peek() == '.') {
     const bool signed_exponent =
         peek() == 'e' && (peek(1) == '+' || peek(1) == '-');
     position_ += signed_exponent ? 2 : 1;
@@ -72,12 +65,11 @@ Token::Kind Statement::skipToken() {
     skipNumber();
     return Token::Kind::Number;
   }
-  if (!isLetter(peek())) {
+  if (!isNameStart(peek())) {
     ++position_;
     return Token::Kind::Symbol;
   }
-  while (isLetter(peek()) || isDigit(peek()) ||
-         (peek() == '.' && isLetter(peek(1)))) {
+  while (isInName(peek()) || (peek() == '.' && isNameStart(peek(1)))) {
     chain_ += peek() == '.';
     ++position_;
   }

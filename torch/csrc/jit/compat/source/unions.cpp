@@ -1,7 +1,7 @@
 #include <torch/csrc/jit/compat/source/unions.h>
 
-#include <torch/csrc/jit/compat/features.h>
-#include <torch/csrc/jit/compat/source/text.h>
+#include <torch/csrc/jit/compat/support/features.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 namespace torch {
 namespace jit {
@@ -24,7 +24,7 @@ void UnionRewriter::rewrite() {
   rewriteAnnotations();
 }
 
-// 1.6 optimises the casts away, and then fails an assertion where branches of
+// 1.6 optimizes the casts away, and then fails an assertion where branches of
 // different types meet.
 void UnionRewriter::hideCastsToAny() {
   const size_t count = statement_.tokens().size();
@@ -77,7 +77,7 @@ void UnionRewriter::rewriteAnnotations() {
   hintLiteral(2, equals);
   // In `x : Union[int, str] = 1`, the runtime goes by the value's type and
   // not by the annotation, and where branches meet an int and a str have none
-  // in common. A cast would be optimised away; a trip through a list is not.
+  // in common. A cast would be optimized away; a trip through a list is not.
   if (statement_.find(2, equals, "Union") < equals) {
     statement_.replace(1, 1, "= torch.pop(annotate(List[");
     statement_.replace(equals, equals, "], [");

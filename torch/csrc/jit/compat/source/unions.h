@@ -1,10 +1,10 @@
 #pragma once
 
-// The type seams read a Union as Any. These edits make the code around it fit
+// The type hooks read a Union as Any. These edits make the code around it fit
 // for a runtime that has no unions.
 
-#include <torch/csrc/jit/compat/format/release.h>
 #include <torch/csrc/jit/compat/source/editor.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 namespace torch {
 namespace jit {

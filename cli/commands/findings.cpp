@@ -1,0 +1,123 @@
+#include <cli/commands/findings.h>
+
+#include <cli/system/text.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+
+namespace torch_compat {
+namespace {
+
+struct ActionName {
+  Action action;
+  const char* id;
+};
+
+// The gravest first.
+constexpr ActionName kActionNames[] = {
+    {Action::Refused, "refused"},
+    {Action::NeedsLibrary, "needs_library"},
+    {Action::RaisesIfReached, "raises_if_reached"},
+    {Action::AmbiguousMeaning, "ambiguous_meaning"},
+    {Action::ChangedMeaning, "changed_meaning"},
+    {Action::Backported, "backported"}};
+
+const ActionName& actionName(Action action) {
+  return *std::find_if(
+      std::begin(kActionNames),
+      std::end(kActionNames),
+      [&](const ActionName& name) { return name.action == action; });
+}
+
+std::string describePlace(const FindingGroup::Place& place) {
+  if (place.source.empty() || place.archive.empty()) {
+    return place.source + place.archive;
+  }
+  return place.source + " (" + place.archive + ")";
+}
+
+// The first place in the exporter's Python, without the folders of the
+// exporter's machine. A user does not know the archive's own code.
+std::string describeBriefly(const std::vector<FindingGroup::Place>& places) {
+  const auto known = std::find_if(
+      places.begin(), places.end(), [](const FindingGroup::Place& place) {
+        return !place.source.empty();
+      });
+  if (known == places.end()) {
+    return "in " + counted(places.size(), "place");
+  }
+  return "at " + known->source.substr(known->source.find_last_of("/\\") + 1) +
+      (places.size() > 1 ? " and " + counted(places.size() - 1, "more place")
+                         : "");
+}
+
+} // namespace
+
+std::vector<FindingGroup> groupFindings(
+    const torch::jit::compat::Report& report) {
+  std::vector<FindingGroup> findings;
+  for (const ActionName& name : kActionNames) {
+    std::map<std::pair<std::string, std::string>, size_t> indices;
+    for (const auto& finding : report.findings) {
+      if (finding.action != name.action) {
+        continue;
+      }
+      const auto index =
+          indices.insert({{finding.subject, finding.detail}, findings.size()});
+      if (index.second) {
+        findings.push_back(
+            {finding.kind,
+             finding.action,
+             finding.subject,
+             finding.detail,
+             {}});
+      }
+      if (!finding.archive_place.empty() || !finding.source_place.empty()) {
+        findings[index.first->second].places.push_back(
+            {finding.archive_place, finding.source_place});
+      }
+    }
+  }
+  return findings;
+}
+
+std::vector<FindingGroup> ofKind(
+    const std::vector<FindingGroup>& all,
+    Kind kind) {
+  std::vector<FindingGroup> some;
+  std::copy_if(
+      all.begin(),
+      all.end(),
+      std::back_inserter(some),
+      [&](const FindingGroup& group) { return group.kind == kind; });
+  return some;
+}
+
+const char* actionId(Action action) {
+  return actionName(action).id;
+}
+
+std::string describeFindings(
+    const std::vector<FindingGroup>& findings,
+    bool in_full) {
+  std::string text;
+  for (const FindingGroup& group : findings) {
+    const std::vector<FindingGroup::Place>& places = group.places;
+    text += "  " +
+        (group.subject == "prim::RaiseException" ? "raise" : group.subject);
+    if (!in_full && !places.empty()) {
+      text += ", " + describeBriefly(places);
+    }
+    text += "\n";
+    if (!group.detail.empty()) {
+      text += indent(group.detail, "      ") + "\n";
+    }
+    for (size_t i = 0; in_full && i < places.size(); ++i) {
+      text += "      at " + describePlace(places[i]) + "\n";
+    }
+  }
+  return text;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <torch/csrc/jit/compat/compat.h>
+
+#include <string>
+#include <vector>
+
+namespace torch_compat {
+
+using Action = torch::jit::compat::Finding::Action;
+using Kind = torch::jit::compat::Finding::Kind;
+
+// Findings that differ only in their place.
+struct FindingGroup {
+  struct Place {
+    std::string archive;
+    std::string source;
+  };
+
+  Kind kind;
+  Action action;
+  std::string subject;
+  std::string detail;
+  std::vector<Place> places;
+};
+
+// The gravest first, and otherwise as they were found.
+std::vector<FindingGroup> groupFindings(
+    const torch::jit::compat::Report& report);
+
+std::vector<FindingGroup> ofKind(
+    const std::vector<FindingGroup>& all,
+    Kind kind);
+
+const char* actionId(Action action); // "raises_if_reached", for --json
+
+// A few indented lines for each. Unless `in_full`, only the first place, in
+// short.
+std::string describeFindings(
+    const std::vector<FindingGroup>& findings,
+    bool in_full);
+
+} // namespace torch_compat

@@ -1,0 +1,121 @@
+#include <cli/commands/expectation.h>
+#include <cli/commands/runtime.h>
+#include <cli/data/npy.h>
+#include <cli/system/files.h>
+#include <cli/system/staged_file.h>
+#include <cli/system/text.h>
+
+#include <algorithm>
+#include <cctype>
+#include <iostream>
+
+namespace torch_compat {
+namespace {
+
+// "output_07_boxes.npy": the names sort in the order of the outputs.
+std::string fileNameFor(const Output& output, size_t index, size_t count) {
+  constexpr size_t kLongestKey = 64;
+  std::string number = std::to_string(index);
+  number.insert(0, std::to_string(count - 1).size() - number.size(), '0');
+  std::string key = output.key.substr(0, kLongestKey);
+  std::replace_if(
+      key.begin(),
+      key.end(),
+      [](unsigned char c) { return std::isalnum(c) == 0; },
+      '_');
+  return "output_" + number + (key.empty() ? "" : "_" + key) + ".npy";
+}
+
+void writeOutput(
+    const std::vector<std::string>& inputs,
+    const std::string& path,
+    const Array& array) {
+  for (const std::string& input : inputs) {
+    if (isSameFile(path, input)) {
+      throw Failure(
+          "an output would replace the input " + input +
+              ". Choose another folder for --output.",
+          kBadUsage);
+    }
+  }
+  StagedFile file(path);
+  file.write(serializeNpy(array));
+  file.commit();
+}
+
+void reportOutputs(
+    const Options& options,
+    const Expectation& expectation,
+    const std::vector<Output>& outputs) {
+  std::vector<std::string> inputs = expectation.files();
+  inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
+  if (!options.output.empty()) {
+    makeFolders(options.output);
+    removeAbandonedFiles(options.output);
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Output& output = outputs[i];
+    const bool is_array = output.array.dtype != nullptr;
+    const std::string values =
+        is_array ? output.array.describeValues() : output.text;
+    std::cout << output.name << ": " << output.type << "\n"
+              << (values.empty() ? "" : indent(values) + "\n");
+    if (is_array && !options.output.empty()) {
+      const std::string path = options.output +
+          (endsWith(options.output, "/") ? "" : "/") +
+          fileNameFor(output, i, outputs.size());
+      writeOutput(inputs, path, output.array);
+      std::cout << "  saved as " << path << "\n";
+    }
+  }
+}
+
+void reportTimes(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  const size_t count = times.size();
+  const double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
+  std::cout << "Time of " << counted(count, "run") << " after warm-up: median "
+            << formatNumber(median, 5) << " ms, min "
+            << formatNumber(times.front(), 5) << " ms, max "
+            << formatNumber(times.back(), 5) << " ms\n";
+}
+
+} // namespace
+
+ExitCode runCommand(const Options& options) {
+  requireArchive(options.model);
+  if (exists(options.output) && !isFolder(options.output)) {
+    throw Failure(
+        "--output needs a folder, and " + options.output + " is a file.",
+        kBadUsage);
+  }
+  const Request request = makeRequest(options, Request::Task::Run);
+  const Expectation expectation(options, request.inputs);
+  const Reply reply =
+      askWorker(options, request, Mode::User, Progress("Loading and running"));
+  requireSuccess(options, reply);
+  reportOutputs(options, expectation, reply.outputs);
+  if (!reply.milliseconds.empty()) {
+    reportTimes(reply.milliseconds);
+  }
+  if (options.inputs.empty() && !request.inputs.empty()) {
+    std::cerr << "Note: it ran on the sample inputs that the file holds.\n";
+  }
+  if (reply.contents.training) {
+    std::cerr << "Note: the model was saved in training mode, and ran so."
+                 " Dropout and batch norm differ from inference.\n";
+  }
+  if (!options.expected.empty()) {
+    const Comparison comparison = expectation.compareWith(reply.outputs);
+    if (!comparison.mismatch.empty()) {
+      throw Failure(
+          "the outputs are not the expected ones: " + comparison.mismatch +
+          ".");
+    }
+    std::cout << "The outputs match the expected ones (largest difference "
+              << formatNumber(comparison.largest_difference, 2) << ").\n";
+  }
+  return kSuccess;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,138 @@
+#include <cli/system/failure.h>
+#include <cli/worker/values.h>
+
+#include <ATen/Functions.h>
+
+namespace torch_compat {
+namespace {
+
+constexpr int kDeepestOutput = 100;
+
+struct Place {
+  std::string name;
+  std::string key;
+  int depth;
+
+  Place item(const std::string& suffix, const std::string& inner_key) const {
+    return {name + suffix, inner_key.empty() ? key : inner_key, depth + 1};
+  }
+};
+
+// What NumPy cannot hold becomes dense float32, and `type` says so.
+Array toArray(at::Tensor tensor, std::string& type) {
+  std::string origin;
+  if (!tensor.device().is_cpu()) {
+    origin += " on " + tensor.device().str();
+  }
+  if (tensor.layout() != at::kStrided) {
+    origin += c10::str(", from a tensor of layout ", tensor.layout());
+    tensor = tensor.to_dense();
+  }
+  const Dtype* dtype = findDtype(static_cast<int64_t>(tensor.scalar_type()));
+  if (dtype == nullptr || !dtype->isInNumPy()) {
+    origin += c10::str(", from ", tensor.scalar_type());
+    tensor =
+        tensor.is_quantized() ? tensor.dequantize() : tensor.to(at::kFloat);
+  }
+  // A copy also resolves lazily conjugated and negated views.
+  const at::Tensor dense = at::empty(tensor.sizes(), tensor.scalar_type());
+  dense.copy_(tensor);
+
+  Array array;
+  array.dtype = findDtype(static_cast<int64_t>(dense.scalar_type()));
+  array.shape = dense.sizes().vec();
+  if (dense.numel() > 0) {
+    array.bytes.assign(
+        static_cast<const char*>(dense.data_ptr()), dense.nbytes());
+  }
+  type = array.describeType() + origin;
+  return array;
+}
+
+template <typename Number>
+Array arrayOf(
+    const char* dtype,
+    const std::vector<Number>& numbers,
+    bool is_list) {
+  const auto* first = reinterpret_cast<const char*>(numbers.data());
+  return {
+      findDtype(dtype),
+      std::vector<int64_t>(is_list ? 1 : 0, numbers.size()),
+      {first, first + numbers.size() * sizeof(Number)}};
+}
+
+Output makeLeaf(const c10::IValue& value, const Place& place) {
+  Output output = {place.name, place.key, "", {}, ""};
+  if (value.isTensor() && value.toTensor().defined()) {
+    output.array = toArray(value.toTensor(), output.type);
+    return output;
+  }
+  if (value.isNone() || value.isTensor()) {
+    output.type = "None";
+    return output;
+  }
+  output.type = value.type()->annotation_str();
+  if (value.isInt()) {
+    output.array = arrayOf<int64_t>("int64", {value.toInt()}, false);
+  } else if (value.isDouble()) {
+    output.array = arrayOf<double>("float64", {value.toDouble()}, false);
+  } else if (value.isBool()) {
+    output.array = arrayOf<uint8_t>("bool", {value.toBool()}, false);
+  } else if (value.isIntList()) {
+    output.array = arrayOf("int64", value.toIntVector(), true);
+  } else if (value.isDoubleList()) {
+    output.array = arrayOf("float64", value.toDoubleVector(), true);
+  } else {
+    output.text = c10::str(value);
+  }
+  return output;
+}
+
+void flatten(
+    const c10::IValue& value,
+    const Place& place,
+    std::vector<Output>& outputs) {
+  if (place.depth > kDeepestOutput) {
+    throw Failure("the method's result holds itself, and cannot be shown.");
+  }
+  const size_t count_before = outputs.size();
+  const auto add_items = [&](c10::ArrayRef<c10::IValue> items) {
+    for (size_t i = 0; i < items.size(); ++i) {
+      flatten(items[i], place.item(c10::str("[", i, "]"), ""), outputs);
+    }
+  };
+  if (value.isTuple()) {
+    const auto tuple = value.toTuple();
+    add_items(tuple->elements());
+  } else if (value.isList() && !value.isIntList() && !value.isDoubleList()) {
+    add_items(value.toListRef());
+  } else if (value.isGenericDict()) {
+    for (const auto& entry : value.toGenericDict()) {
+      const bool is_text = entry.key().isString();
+      const std::string key =
+          is_text ? entry.key().toStringRef() : c10::str(entry.key());
+      const std::string suffix = is_text ? "['" + key + "']" : "[" + key + "]";
+      flatten(entry.value(), place.item(suffix, key), outputs);
+    }
+  } else if (value.isObject()) {
+    const auto object = value.toObject();
+    for (size_t i = 0; i < object->type()->numAttributes(); ++i) {
+      const std::string& field = object->type()->getAttributeName(i);
+      flatten(object->getSlot(i), place.item("." + field, field), outputs);
+    }
+  }
+  // An empty container is shown too.
+  if (outputs.size() == count_before) {
+    outputs.push_back(makeLeaf(value, place));
+  }
+}
+
+} // namespace
+
+std::vector<Output> flattenOutputs(const c10::IValue& result) {
+  std::vector<Output> outputs;
+  flatten(result, {"output", "", 0}, outputs);
+  return outputs;
+}
+
+} // namespace torch_compat

@@ -1,0 +1,154 @@
+#include <cli/system/text.h>
+#include <cli/worker/model.h>
+#include <cli/worker/values.h>
+
+#include <ATen/Context.h>
+#include <ATen/Functions.h>
+#include <ATen/core/grad_mode.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace torch_compat {
+namespace {
+
+// The runtime profiles and optimizes a method during its first calls.
+constexpr int kWarmUpCalls = 2;
+
+torch::jit::Method findMethod(
+    const torch::jit::Module& module,
+    const std::string& name,
+    const Contents& contents) {
+  if (auto method = module.find_method(name)) {
+    return *method;
+  }
+  throw Failure(
+      "the model has no method " + name +
+          (contents.signatures.empty()
+               ? ", nor any other."
+               : ". Choose one of these with --method:\n" +
+                   indent(join(contents.signatures, "\n"))),
+      kBadUsage);
+}
+
+// Module::to(kHalf) would also turn integer buffers into floats.
+void convertToHalf(const torch::jit::Module& module) {
+  const auto convert = [](const at::Tensor& tensor) {
+    if (tensor.defined() && tensor.is_floating_point()) {
+      tensor.set_data(tensor.to(at::kHalf));
+    }
+  };
+  for (const at::Tensor& parameter : module.parameters()) {
+    convert(parameter);
+  }
+  for (const at::Tensor& buffer : module.buffers()) {
+    convert(buffer);
+  }
+}
+
+std::vector<double> timeCalls(
+    torch::jit::Method& method,
+    const std::vector<c10::IValue>& arguments,
+    const c10::Device& device,
+    int count) {
+  std::vector<double> milliseconds;
+  for (int i = -kWarmUpCalls; i < count; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    method(arguments);
+    if (device.is_cuda()) {
+      at::zeros({1}, device).cpu(); // Waits for the kernels before it.
+    }
+    const std::chrono::duration<double, std::milli> elapsed =
+        std::chrono::steady_clock::now() - start;
+    if (i >= 0) {
+      milliseconds.push_back(elapsed.count());
+    }
+  }
+  return milliseconds;
+}
+
+std::string hintsFor(
+    const Request& request,
+    const Contents& contents,
+    const std::string& message) {
+  std::string hints;
+  for (const std::string& named : contents.named_devices) {
+    if (c10::Device(named).type() != c10::Device(request.device).type() &&
+        (contains(message, "CUDA") || contains(message, "cuda"))) {
+      hints += "\nThe model's code names the device " + named +
+          ". To move it, use convert with --device " + request.device + ".";
+    }
+  }
+  for (const char* dtype : {"float16", "bfloat16"}) {
+    if (contents.weight_bytes.count(dtype) > 0 &&
+        (contains(message, "Half") || contains(message, "BFloat16"))) {
+      hints += std::string("\nThe model has weights in ") + dtype +
+          ". End an input in :" + dtype +
+          " to match them, or use convert with --dtype float32.";
+    }
+  }
+  if (request.half && request.device == "cpu" && contains(message, "Half")) {
+    hints +=
+        "\nThis LibTorch has few half-precision operators for the CPU:"
+        " use --half with --device cuda.";
+  }
+  for (const Input& input : request.inputs) {
+    if (input.array.dtype == findDtype("float64") && input.cast.empty()) {
+      hints += "\n" + input.text +
+          " holds float64, and most models take float32: try " +
+          shellWord(input.text + ":float32") + ".";
+    }
+  }
+  return hints;
+}
+
+std::string describeInputs(const std::vector<Input>& inputs) {
+  std::vector<std::string> parts(inputs.size());
+  std::transform(
+      inputs.begin(), inputs.end(), parts.begin(), [](const Input& input) {
+        return input.kind == Input::Kind::File
+            ? input.text + " (" + input.array.describeType() + ")"
+            : input.text;
+      });
+  return inputs.empty() ? "none" : join(parts, "  ");
+}
+
+} // namespace
+
+void runModel(
+    const torch::jit::Module& module,
+    const Request& request,
+    Reply& reply) {
+  const at::NoGradGuard no_grad;
+  const Placement placement = {c10::Device(request.device), request.half};
+  torch::jit::Method method =
+      findMethod(module, request.method, reply.contents);
+  const std::string usage = "\nSignature: " + signatureOf(method) +
+      "\nInputs:    " + describeInputs(request.inputs);
+  try {
+    if (request.half) {
+      convertToHalf(module);
+    }
+    at::manual_seed(0); // So that two runs can be compared.
+    const std::vector<c10::IValue> arguments =
+        makeArguments(method.function().getSchema(), request.inputs, placement);
+    reply.outputs = flattenOutputs(method(arguments));
+    if (request.repeat > 0) {
+      reply.milliseconds =
+          timeCalls(method, arguments, placement.device, request.repeat);
+    }
+  } catch (const Failure& failure) {
+    throw Failure(
+        failure.what() + usage +
+            "\nAn input is a .npy file, a number, or a shape such as"
+            " 1x3x224x224. --help has more.",
+        failure.code());
+  } catch (const std::exception& error) {
+    const std::string message = messageOf(error);
+    throw Failure(
+        request.method + " failed:\n" + indent(message) + usage +
+        hintsFor(request, reply.contents, message));
+  }
+}
+
+} // namespace torch_compat

@@ -1,0 +1,85 @@
+"""Usage: inspect_module.py FOLDER
+
+Asserts what the recorded calls cannot show. Runs in a runtime, with the drop-in.
+"""
+
+import sys
+
+import torch
+import torchscript
+
+RELEASE = tuple(int(part) for part in torch.__version__.split(".")[:2])
+
+
+def path(name):
+    return f"{sys.argv[1]}/{name}.exported.pt2"
+
+
+def names_and_ties():
+    extra = torch._C.ExtraFilesMap() if RELEASE < (1, 7) else {}
+    extra["note.txt"] = ""
+    module = torchscript.load(path("stored_tensors"), _extra_files=extra)
+    assert extra["note.txt"] in ("kept", b"kept")
+    weights = {"first.weight", "first.bias", "second.weight", "second.bias"}
+    # Up to 1.8, the runtime takes any tensor that is no parameter for a buffer.
+    buffers = {"turned", "tail", "nothing", "passing", *(["plain"] if RELEASE < (1, 9) else [])}
+    assert set(module.state_dict()) == weights | buffers
+    assert module.turned.stride() == (1, 4)
+    assert module.tail.storage().data_ptr() == module.turned.storage().data_ptr()
+
+    # Both uses of the tied weight add to one gradient.
+    x = torch.randn(3, 4)
+    module(x).sum().backward()
+    weight = module.first.weight.detach().requires_grad_()
+    hidden = (x @ weight.t() + module.first.bias.detach()) @ weight.t()
+    (hidden @ module.turned).sum().backward()
+    assert torch.allclose(module.second.weight.grad, weight.grad, atol=1e-5)
+    assert module.eval().train().training
+
+
+def arguments_by_name():
+    module = torchscript.load(path("nested_values"))
+    ones = torch.ones(2, 3)
+    pair, mixed, _, _ = module(
+        mask=None,
+        mode="fast",
+        scale=0.5,
+        options={"shift": ones[0]},
+        pair=(torch.ones(1), [ones[0]]),
+        images=[ones, ones],
+    )
+    # The files of 2.6 do not name the fields.
+    assert (pair[1] if "/2.6-" in sys.argv[1] else pair.high) == 3.5
+    assert [type(each) for each in mixed.values()] == [torch.Tensor, tuple, type(None)]
+
+
+def errors_name_the_users_line():
+    try:
+        torchscript.load(path("text_stays_text"))(torch.ones(4).long(), {"{} ]": torch.ones(4)})
+    except RuntimeError as error:
+        assert 'constructs.py", line' in str(error), error
+        assert 'y = self.layers["with space"]' in str(error), error
+    else:
+        raise AssertionError("integers passed for floats")
+
+
+def runs_where_it_is_put():
+    """The meta device takes the place of a GPU. Its tensors do not mix with those of the CPU."""
+    module = torchscript.load(path("stored_tensors"), map_location="meta")
+    assert module(torch.ones(3, 4, device="meta")).is_meta
+    results = torchscript.load(path("numbers_of_every_kind"))(torch.ones(3, 4, device="meta"))
+    assert all(result.is_meta for result in results)
+
+
+def pytorch_still_loads_it_itself():
+    program = torch.export.load(path("fixed_sizes"))
+    assert torch.equal(program.module()(torch.ones(3, 4) * 3), torch.full((6,), 2.0))
+
+
+names_and_ties()
+arguments_by_name()
+errors_name_the_users_line()
+if RELEASE >= (2, 1):
+    runs_where_it_is_put()
+if RELEASE >= (2, 14):
+    pytorch_still_loads_it_itself()

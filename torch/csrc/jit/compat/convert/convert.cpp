@@ -1,0 +1,113 @@
+// The converter: a load with the drop-in at work, a few changes to the module,
+// and a save. What the load emits is made of the runtime's own operators, which
+// is why the stock library can run the result.
+
+#include <torch/csrc/jit/compat/compat.h>
+#include <torch/csrc/jit/compat/convert/printer_faults.h>
+#include <torch/csrc/jit/compat/convert/retarget.h>
+#include <torch/csrc/jit/compat/convert/save.h>
+#include <torch/csrc/jit/compat/convert/upgraders.h>
+#include <torch/csrc/jit/compat/format/identify.h>
+#include <torch/csrc/jit/compat/support/text.h>
+
+#include <torch/csrc/jit/resource_guard.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+ExtraFilesMap extraFilesOf(const Identity& archive) {
+  const std::string folder = "extra/";
+  ExtraFilesMap files;
+  for (const ZipEntry& record : archive.records) {
+    if (startsWith(record.name, folder)) {
+      files[record.name.substr(folder.size())] = "";
+    }
+  }
+  return files;
+}
+
+// On the CPU, so that converting needs no GPU. `tags` remembers the devices.
+void loadForSaving(
+    const std::string& path,
+    const ConvertOptions& options,
+    ExtraFilesMap& extra_files,
+    DeviceTags& tags,
+    Conversion& result) {
+  Inspection inspection;
+  inspection.conversion = &options;
+  inspection.on_record =
+      [&](const std::string& name, const void* data, size_t size) {
+        tags.recordRead(name, data, size);
+      };
+  const ResourceGuard keep_report([&] { result.report = inspection.report; });
+  result.module =
+      std::make_shared<Module>(load(path, c10::Device(at::kCPU), extra_files));
+}
+
+void requireSavable(const Module& module, const Report& report) {
+  for (const Finding& finding : report.findings) {
+    if (finding.kind == Finding::Kind::SparseTensor) {
+      throw std::runtime_error(
+          "the model holds a sparse tensor, which LibTorch cannot store before "
+          "1.10. Use the drop-in with the original, or export the model with a "
+          "dense tensor.");
+    }
+  }
+  // The runtime writes names into the code as they are.
+  for (const auto& attribute : module.named_attributes()) {
+    if (attribute.name.find_first_of("\"\\\n") != std::string::npos) {
+      throw std::runtime_error(
+          "the name " + excerpt(attribute.name) +
+          " has a quotation mark, a backslash or a line break, which LibTorch "
+          "cannot save. Use the drop-in with the original, or rename it.");
+    }
+  }
+}
+
+} // namespace
+
+void convert(
+    const std::string& path,
+    std::ostream& out,
+    const ConvertOptions& options,
+    Conversion& result) {
+  if (!isActive()) {
+    throw std::runtime_error(
+        "libtorch-compat is switched off, and cannot convert.");
+  }
+  if (!out) {
+    throw std::runtime_error("the converted model cannot be written.");
+  }
+  const Identity archive = identifyPath(path);
+  ExtraFilesMap extra_files = extraFilesOf(archive);
+  DeviceTags tags(archive);
+  loadForSaving(path, options, extra_files, tags, result);
+  const Module& module = *result.module;
+
+  if (!options.device.empty()) {
+    moveToDevice(module, c10::Device(options.device), tags);
+    result.report.devices = tags.devices();
+  }
+  if (!options.dtype.empty()) {
+    convertWeights(module, options, tags);
+  }
+  requireSavable(module, result.report);
+  callUpgraders(module);
+  prepareForPrinter(module);
+  saveConverted(module, extra_files, tags, out);
+
+  const std::string problem = tags.problem();
+  if (!problem.empty()) {
+    throw std::runtime_error(
+        "the devices of the model's tensors would be lost: " + problem +
+        ". Export the model from the CPU, or use the drop-in with the "
+        "original.");
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

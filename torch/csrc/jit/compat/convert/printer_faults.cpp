@@ -1,0 +1,50 @@
+#include <torch/csrc/jit/compat/convert/printer_faults.h>
+
+#include <torch/csrc/jit/compat/convert/module_values.h>
+#include <torch/csrc/jit/compat/core/walker.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// Old printers write the constant -0.0 as "0.", so it is computed instead.
+void prepareForPrinter(const Module& module) {
+  for (const auto& graph : graphsOf(module)) {
+    forEachNode(graph->block(), [&](Node* node) {
+      if (node->kind() != prim::Constant ||
+          node->output()->type()->kind() != TypeKind::FloatType) {
+        return;
+      }
+      const double value = node->f(attr::value);
+      if (value == 0 && std::signbit(value)) {
+        const WithInsertPoint guard(node);
+        node->output()->replaceAllUsesWith(graph->insert(aten::neg, {0.0}));
+      }
+    });
+  }
+}
+
+// 1.6 works out the octal escape of a non-ASCII byte from a negative char, and
+// so prints "digits" from -7 to 0: 0xc3, which is -61, becomes "\0)+".
+void fixSavedCode(std::string& code) {
+  for (size_t at = code.find('\\');
+       at != std::string::npos && code.size() - at > 3;
+       at = code.find('\\', at + 2)) {
+    char* digits = &code[at + 1];
+    const auto is_negated = [](char c) { return c >= '0' - 7 && c <= '0'; };
+    if (std::all_of(digits, digits + 3, is_negated)) {
+      const auto byte = static_cast<unsigned char>(
+          (digits[0] - '0') * 64 + (digits[1] - '0') * 8 + (digits[2] - '0'));
+      digits[0] = static_cast<char>('0' + byte / 64);
+      digits[1] = static_cast<char>('0' + byte / 8 % 8);
+      digits[2] = static_cast<char>('0' + byte % 8);
+    }
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

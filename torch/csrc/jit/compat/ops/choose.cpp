@@ -1,0 +1,331 @@
+#include <torch/csrc/jit/compat/ops/choose.h>
+
+#include <torch/csrc/jit/compat/ops/module_index.h>
+#include <torch/csrc/jit/compat/ops/run_time_choices.h>
+#include <torch/csrc/jit/compat/support/settings.h>
+#include <torch/csrc/jit/compat/support/text.h>
+
+#include <torch/csrc/jit/runtime/operator.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+bool isPyTorchOperator(const std::string& op) {
+  return startsWith(op, "aten::") || startsWith(op, "prim::") ||
+      startsWith(op, "quantized::") || startsWith(op, "prepacked::");
+}
+
+// A conversion can lead from frexp of a tensor to frexp of a float.
+bool isExportersResult(const Value* result, const Call& call) {
+  const std::vector<Binding> bindings = Binding::toNewest(call);
+  const TypePtr expected =
+      bindings.empty() ? nullptr : bindings[0].resultType();
+  return !expected || result->type()->isSubtypeOf(expected);
+}
+
+bool fixesThisRuntime(const BackportUse& use) {
+  return use.kind != BackportUse::Kind::Missing && kRuntime < use.fixed_in &&
+      use.broken_from <= kRuntime;
+}
+
+// An operator that this runtime lacks is not in what it saves either.
+bool fixesWhereItMayRun(const BackportUse& use, const Call& call) {
+  return fixesThisRuntime(use) ||
+      (use.kind != BackportUse::Kind::Missing &&
+       call.context.mayRunIn({use.broken_from, use.fixed_in}) &&
+       !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty());
+}
+
+bool hasUpgrader(const std::string& op) {
+  const auto& all = Registry::get().upgraders();
+  return std::any_of(all.begin(), all.end(), [&](const auto& upgrader) {
+    return upgrader.first == op;
+  });
+}
+
+class Chooser {
+ public:
+  Chooser(LoadContext& context, const Backport* caller)
+      : context_(context), report_(context.report), caller_(caller) {}
+
+  // For an operator that the runtime has, but with a narrower or other meaning.
+  MaybePlan fix(const Call& call) const {
+    if (context_.isBackport()) {
+      return nextFix(call);
+    }
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (use.givesOnlyGradient() && applies(use, call)) {
+        const MaybePlan fixed = fixedValue(call);
+        const MaybePlan value = fixed ? fixed : unfixed(call);
+        if (auto plan = value ? planGradient(use, call, *value) : value) {
+          return plan;
+        }
+      }
+    }
+    return fixedValue(call);
+  }
+
+  // Emits the warning for a meaning that the archive cannot settle, if the call
+  // or the one that it is a variant of has such a meaning.
+  void warnOfAmbiguity(const Call& call) const {
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (use.kind == BackportUse::Kind::Changed && fixesThisRuntime(use) &&
+          isUnsettled(use)) {
+        const bool newer_wins = wantsNewerMeaning(use);
+        const MaybePlan older = newer_wins ? unfixed(call) : anyPlan(call);
+        if (const auto plan =
+                older ? planWarning(use, call, *older, newer_wins) : older) {
+          carryOut(*plan, call);
+          return;
+        }
+      }
+    }
+    planVariant(call, [this](const Call& base) -> MaybePlan {
+      warnOfAmbiguity(base);
+      return c10::nullopt;
+    });
+  }
+
+  // For a meaning that the archive has and that a later release gave up, unless
+  // an upgrader keeps it.
+  void noteLaterChange(const Call& call) const {
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (use.kind == BackportUse::Kind::Changed && fixesThisRuntime(use) &&
+          report_.newest_exporter < use.fixed_in && !hasUpgrader(call.op) &&
+          planBackport(use, call, RunTimeChecks::Allowed)) {
+        context_.note(
+            Finding::Kind::LaterChange,
+            call.op,
+            "Its result for some arguments changes in " + use.fixed_in.str() +
+                ".",
+            call.loc);
+      }
+    }
+  }
+
+  // For a call that no overload of the runtime's takes. The cheapest comes
+  // first.
+  MaybePlan replacement(const Call& call) const {
+    if (auto plan = planModuleIndex(call)) {
+      return plan;
+    }
+    for (const auto checks :
+         {RunTimeChecks::Forbidden, RunTimeChecks::Allowed}) {
+      MaybePlan plan = planOlderOverload(call, checks);
+      if (plan && checks == RunTimeChecks::Forbidden) {
+        return plan;
+      }
+      for (const BackportUse& use : Registry::get().uses(call.op)) {
+        if (use.kind == BackportUse::Kind::Missing) {
+          if (auto backport = planBackport(use, call, checks)) {
+            return backport;
+          }
+        }
+      }
+      if (checks == RunTimeChecks::Forbidden) {
+        plan = planVariant(
+            call, [this](const Call& base) { return anyPlan(base); });
+      }
+      if (plan) {
+        return plan;
+      }
+    }
+    return c10::nullopt;
+  }
+
+  // Without the type of its result, the code after the call cannot be compiled.
+  Plan refusal(const Call& call) const {
+    const std::vector<Binding> bindings = Binding::toNewest(call);
+    const bool has_others =
+        !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty();
+    const bool needs_library = !isPyTorchOperator(call.op) && !has_others;
+    const std::string why = needs_library
+        ? call.op +
+            " comes from an operator library that is not loaded. Load that "
+            "library, built for this LibTorch, before the model."
+        : c10::str(
+              "LibTorch ",
+              kRuntime.str(),
+              " has no ",
+              call.op,
+              has_others ? " for these arguments" : "",
+              ", and there is no backport. Export the model without it, or use "
+              "a newer LibTorch.");
+    if (!bindings.empty()) {
+      return planRaise(
+          needs_library ? Finding::Kind::MissingLibrary
+                        : Finding::Kind::NoBackport,
+          why,
+          bindings[0].resultType());
+    }
+    context_.note(
+        needs_library ? Finding::Kind::MissingLibrary
+                      : Finding::Kind::Unloadable,
+        call.op,
+        why,
+        call.loc);
+    return {Finding::Kind::Unloadable, why, nullptr};
+  }
+
+  Value* carryOut(const Plan& plan, const Call& call) const {
+    // One function may fix the operator on one runtime, and supply it on
+    // another.
+    if (plan.kind == Finding::Kind::EdgeCase && context_.wantsPlaces() &&
+        !isNative(call)) {
+      context_.note(
+          Finding::Kind::MissingFeature, call.op, kSupplied, call.loc);
+    } else {
+      context_.note(plan.kind, call.op, plan.detail, call.loc);
+    }
+    return plan.emit(call);
+  }
+
+ private:
+  bool isUnsettled(const BackportUse& use) const {
+    return report_.oldest_exporter < use.fixed_in &&
+        use.fixed_in <= report_.newest_exporter;
+  }
+
+  // Among the releases whose archives look alike the newest is the best guess,
+  // unless the archive may be the runtime's own.
+  bool wantsNewerMeaning(const BackportUse& use) const {
+    const Release oldest = report_.oldest_exporter;
+    return use.fixed_in <= oldest ||
+        (context_.isNewer() && kByteOrderSince <= oldest &&
+         (use.fixed_in <= report_.newest_exporter ||
+          use.fixed_in == kFutureRelease));
+  }
+
+  // Fixing errors and garbage does no harm to an archive that turns out to be
+  // the runtime's own. Another meaning would, and so would other rounding.
+  bool applies(const BackportUse& use, const Call& call) const {
+    if (!fixesWhereItMayRun(use, call) ||
+        (use.complex_only && !context_.makes_complex)) {
+      return false;
+    }
+    return use.kind == BackportUse::Kind::Fix ||
+            use.kind == BackportUse::Kind::Gradient
+        ? context_.mayBeNewer()
+        : wantsNewerMeaning(use);
+  }
+
+  MaybePlan fixedValue(const Call& call) const {
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (!use.givesOnlyGradient() && applies(use, call)) {
+        const auto checks = use.kind == BackportUse::Kind::Changed
+            ? RunTimeChecks::Allowed
+            : RunTimeChecks::Forbidden;
+        if (auto plan = planBackport(use, call, checks)) {
+          return plan;
+        }
+      }
+    }
+    return planVariant(call, [this](const Call& base) { return fix(base); });
+  }
+
+  // Lets each fault of an operator have a function of its own.
+  MaybePlan nextFix(const Call& call) const {
+    const auto& forms = Registry::get().fasterForms(call.op);
+    bool past_caller =
+        std::any_of(forms.begin(), forms.end(), [&](const BackportUse& form) {
+          return form.function == caller_;
+        });
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (use.function == caller_) {
+        past_caller = true;
+      } else if (
+          past_caller && use.kind == BackportUse::Kind::Fix &&
+          fixesWhereItMayRun(use, call)) {
+        if (auto plan = planBackport(use, call, RunTimeChecks::Forbidden)) {
+          return plan;
+        }
+      }
+    }
+    return c10::nullopt;
+  }
+
+  MaybePlan anyPlan(const Call& call) const {
+    const MaybePlan plan = fix(call);
+    return plan ? plan : unfixed(call);
+  }
+
+  MaybePlan unfixed(const Call& call) const {
+    if (isNative(call)) {
+      return Plan{Finding::Kind::MissingFeature, kSupplied, &Call::emitStock};
+    }
+    return replacement(call);
+  }
+
+  LoadContext& context_;
+  const Report& report_;
+  const Backport* caller_;
+};
+
+} // namespace
+
+Value* emitChosen(
+    const Call& call,
+    const Backport* caller,
+    const std::function<Value*()>& emit_stock) {
+  LoadContext& context = call.context;
+  const Chooser chooser(context, caller);
+  if (!context.isBackport()) {
+    chooser.warnOfAmbiguity(call);
+    if (context.options.for_later_releases) {
+      chooser.noteLaterChange(call);
+    }
+  }
+  if (const auto plan = chooser.fix(call)) {
+    return chooser.carryOut(*plan, call);
+  }
+  // The runtime's implicit conversions can make a newer overload pass for an
+  // older one, so they come last unless the archive is the runtime's own.
+  if (context.mayBeNewer()) {
+    if (isNative(call)) {
+      return emit_stock();
+    }
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+  }
+  try {
+    Value* result = emit_stock();
+    if (context.mayBeNewer() && !isExportersResult(result, call)) {
+      throw ErrorReport(call.loc)
+          << "Only an overload with another result fits.";
+    }
+    return result;
+  } catch (const ErrorReport&) {
+    if (const auto plan = chooser.replacement(call)) {
+      return chooser.carryOut(*plan, call);
+    }
+    const Plan refusal = chooser.refusal(call);
+    if (refusal.emit) {
+      return chooser.carryOut(refusal, call);
+    }
+    if (context.options.keep_going) {
+      // Most operators give a tensor. No raise: it would cut off what follows.
+      return call.graph
+          .insertNode(call.graph.createUninitialized(TensorType::get()))
+          ->output();
+    }
+    // Stock's words come first, for those who search for them. From 1.12 on, an
+    // ErrorReport does not show the exporter's source by itself.
+    const std::string place = exporterPlace(call.loc);
+    throw ErrorReport(call.loc)
+        << (getAllOperatorsFor(Symbol::fromQualString(call.op)).empty()
+                ? "Unknown builtin op: " + call.op
+                : "Arguments for call are not valid")
+        << ".\n"
+        << kMessagePrefix << refusal.detail << "\nThe call is"
+        << (place.empty() ? "" : " at " + place);
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,89 @@
+#include <torch/csrc/jit/compat/ops/emit.h>
+
+#include <torch/csrc/jit/compat/ops/autocast.h>
+#include <torch/csrc/jit/compat/ops/backport_compiler.h>
+#include <torch/csrc/jit/compat/ops/choose.h>
+#include <torch/csrc/jit/compat/ops/faster_forms.h>
+#include <torch/csrc/jit/compat/ops/low_precision.h>
+#include <torch/csrc/jit/compat/ops/missing_types.h>
+#include <torch/csrc/jit/compat/ops/replaced_dtypes.h>
+#include <torch/csrc/jit/compat/ops/traced_numbers.h>
+#include <torch/csrc/jit/compat/support/text.h>
+#include <torch/csrc/jit/compat/tables/operator_facts.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+bool makesComplex(const std::string& op) {
+  return startsWith(op, "aten::fft_") || endsWith(op, "complex") ||
+      hasFact(op, Fact::GivesComplex);
+}
+
+} // namespace
+
+Value* emitCall(
+    const SourceRange& loc,
+    Graph& graph,
+    Symbol name,
+    at::ArrayRef<NamedValue> args,
+    at::ArrayRef<NamedValue> kwargs,
+    const c10::optional<NamedValue>& self) {
+  const auto context = LoadContext::of(loc);
+  if (!context) {
+    return stock.emit_call(loc, graph, name, args, kwargs, self);
+  }
+
+  Call call{*context, loc, graph, name.toQualString(), {}};
+  if (self) {
+    call.arguments.push_back({self->value(graph), ""});
+  }
+  for (const NamedValue& arg : args) {
+    call.arguments.push_back({arg.value(graph), ""});
+  }
+  for (const NamedValue& kwarg : kwargs) {
+    call.arguments.push_back({kwarg.value(graph), kwarg.name()});
+  }
+  if (context->isBackport() && startsWith(call.op, kHelperNamespace)) {
+    return emitHelper(
+        name.toUnqualString(),
+        call,
+        fmap(call.arguments, [](const Call::Argument& argument) {
+          return argument.value;
+        }));
+  }
+
+  const Backport* caller = context->isBackport() ? resolveOp(call) : nullptr;
+  if (caller != nullptr) {
+    name = Symbol::fromQualString(call.op);
+  }
+  if (Value* result = emitMissingType(call)) {
+    return result;
+  }
+  context->makes_complex |= makesComplex(call.op);
+  context->reshapes_in_place |= hasFact(call.op, Fact::ReshapesInPlace);
+  bool changed = guardTypes(call);
+  changed |= replaceDtypes(call);
+  changed |= restoreTracedNumber(call);
+  changed |= markForAutocast(call);
+  const auto emit_stock = [&] {
+    return changed ? call.emitStock()
+                   : stock.emit_call(loc, graph, name, args, kwargs, self);
+  };
+  const auto emit_fastest = [&](const Call& each, const auto& to_runtime) {
+    return emitWithFasterForms(
+        each, [&] { return emitChosen(each, caller, to_runtime); });
+  };
+  const auto emit_upcast = [&](const Call& upcast) {
+    return emit_fastest(upcast, [&] { return upcast.emitStock(); });
+  };
+  if (Value* result = emitInFloat32(call, emit_upcast)) {
+    return result;
+  }
+  return markAnswerForAutocast(call, emit_fastest(call, emit_stock));
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

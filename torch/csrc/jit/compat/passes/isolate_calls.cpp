@@ -1,0 +1,219 @@
+// Puts each call that the optimizer would mishandle into a branch of its own.
+// The other arm gives the call's input, so alias analysis knows that the result
+// may be a view of it. And a node that is alone in its block is neither merged
+// with another nor differentiated symbolically.
+//
+// Before:  y = torch.dropout(x, p, train)
+// After:   y = torch.dropout(x, p, train) if x.element_size() > 0 else x
+
+#include <torch/csrc/jit/compat/passes/passes.h>
+
+#include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/newest_schemas.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
+#include <torch/csrc/jit/compat/tables/operator_facts.h>
+
+#include <algorithm>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+bool mayBeTensor(const Value* value) {
+  return !value->mustBeNone() &&
+      value->type()->isSubtypeOf(OptionalType::ofTensor());
+}
+
+bool isTensorList(const TypePtr& type) {
+  return type->isSubtypeOf(ListType::ofTensors());
+}
+
+// The views in a list can be traced to their tensor only if the schema says
+// that the tensor escapes, as in `Tensor(a -> *)`.
+bool declaresView(const FunctionSchema& schema) {
+  if (schema.arguments().empty() || schema.returns().size() != 1) {
+    return false;
+  }
+  const auto& alias = schema.arguments()[0].alias_info();
+  return alias &&
+      (!isTensorList(schema.returns()[0].type()) || alias->isWildcardAfter());
+}
+
+bool isUndeclaredView(const Node& node) {
+  const auto& newest = newestSchemas(node.kind().toQualString());
+  if (std::none_of(newest.begin(), newest.end(), declaresView)) {
+    return false;
+  }
+  const FunctionSchema* own = node.maybeSchema();
+  return own != nullptr && !declaresView(*own);
+}
+
+// A write to a view that a symbolic derivative gave does not reach the gradient
+// of its base. A view that leaves its block may be written to elsewhere.
+bool isViewThatMayBeWritten(const Node& node) {
+  const FunctionSchema* schema = node.maybeSchema();
+  if (schema == nullptr || schema->is_mutable() || !declaresView(*schema) ||
+      !node.kind().is_aten() || node.outputs().size() != 1 ||
+      !isTensorValue(node.output())) {
+    return false;
+  }
+  const auto& uses = node.output()->uses();
+  return std::any_of(uses.begin(), uses.end(), [](const Use& use) {
+    const Node& user = *use.user;
+    return user.kind() == prim::Return || user.kind() == prim::TupleConstruct ||
+        user.kind() == prim::Loop ||
+        (user.kind().is_prim() && isWriteOrCall(user)) ||
+        (use.offset == 0 &&
+         (isWriteOrCall(user) || isViewThatMayBeWritten(user)));
+  });
+}
+
+// A symbolic derivative that disagrees with autograd's.
+struct WrongDerivative {
+  const char* op;
+  Release fixed_in; // kFutureRelease if the exporters' optimizers have it too.
+  int least_tensors; // Spares the overloads with fewer tensor arguments.
+};
+
+constexpr WrongDerivative kWrongDerivatives[] = {
+    // It reads a mask that it fills only in training,
+    {"aten::dropout", {1, 11}, 1},
+    // takes the result for the input,
+    {"aten::hardswish", {1, 10}, 1},
+    // leaves out an argument,
+    {"aten::lerp", {1, 9}, 3},
+    {"aten::clamp", kFutureRelease, 2},
+    // gives neither side of a tie anything,
+    {"aten::max", kFutureRelease, 2},
+    {"aten::min", kFutureRelease, 2},
+    // or is NaN at zero.
+    {"aten::pow", kFutureRelease, 2},
+    {"aten::std", kFutureRelease, 1},
+    // That of `where` multiplies by the mask, and so lets NaN through.
+    {"aten::where", kFutureRelease, 3},
+
+};
+
+// The first release whose optimizer handles the call rightly, or
+// kFutureRelease. Nothing if this runtime's does.
+c10::optional<Release> mishandledUntil(const Node& node) {
+  const std::string op = node.kind().toQualString();
+  const auto inputs = node.inputs();
+  for (const WrongDerivative& each : kWrongDerivatives) {
+    if (kRuntime < each.fixed_in && op == each.op &&
+        std::count_if(inputs.begin(), inputs.end(), mayBeTensor) >=
+            each.least_tensors) {
+      return each.fixed_in;
+    }
+  }
+  if (runtimeIsIn(kMergesRandomCalls) && hasFact(op, Fact::UndeclaredRandom)) {
+    return kMergesRandomCalls.end;
+  }
+  return hasFact(op, Fact::UndeclaredView) ? c10::make_optional(kFutureRelease)
+                                           : c10::nullopt;
+}
+
+// These are common, and few archives have what brings out their faults.
+bool isMishandledInThisArchive(Symbol op, const LoadContext& context) {
+  // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
+  // On 1.6, none gives a complex result a gradient. Later ones do not
+  // conjugate, which matters once the code runs without the drop-in.
+  if (context.makes_complex && op.is_aten() &&
+      (op == aten::abs || runtimeIsIn(kLosesComplexGradients) ||
+       context.options.for_later_releases)) {
+    return true;
+  }
+  // `x.t().t()` becomes x, and then follows a later change of x's shape.
+  return op == aten::t && context.reshapes_in_place;
+}
+
+// From 1.11 on, a convolution takes an input with no batch, and yet the rank of
+// its result is taken to include one. What an earlier runtime saves adds the
+// batch.
+bool isTakenToHaveBatch(Symbol op) {
+  return runtimeIsIn(kAssumesConvolutionBatch) &&
+      (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
+}
+
+// From 1.7 on, broadcast_tensors is taken to give new tensors if its list has
+// no other use.
+bool isTakenToCopy(const Node& node, const LoadContext& context) {
+  return node.kind() == aten::broadcast_tensors &&
+      context.mayRunIn(kTakesBroadcastsForNew) &&
+      node.input()->node()->kind() == prim::ListConstruct &&
+      !node.input()->node()->inputs().empty();
+}
+
+void isolateInBranch(Node* node) {
+  Value* tensor = node->input(0);
+  Value* result = node->output();
+  Node* branch = insertOpaqueBranch(node, result->type());
+  result->replaceAllUsesWith(branch->output());
+  Block* taken = branch->blocks()[0];
+  node->moveBefore(taken->return_node());
+  taken->registerOutput(result);
+  Block* never = branch->blocks()[1];
+  if (isTensorValue(tensor) && !isTensorValue(result)) {
+    Graph& graph = *node->owningGraph();
+    tensor = never->appendNode(graph.createList(TensorType::get(), {tensor}))
+                 ->output();
+  }
+  never->registerOutput(tensor);
+}
+
+// 1.6 counts a node's constant arguments as its company, and then does
+// differentiate it symbolically.
+void hideScalarArguments(Node* node) {
+  for (size_t i = 1; i < node->inputs().size(); ++i) {
+    if (!node->input(i)->type()->isSubtypeOf(OptionalType::ofTensor())) {
+      hideArgument(node, i);
+    }
+  }
+}
+
+bool isolateIfMishandled(Node* node, LoadContext& context) {
+  if (isTakenToCopy(*node, context)) {
+    isolateInBranch(node);
+    return true;
+  }
+  if (node->inputs().empty() || !isTensorValue(node->input(0)) ||
+      node->outputs().size() != 1 ||
+      !(isTensorValue(node->output()) ||
+        isTensorList(node->output()->type()))) {
+    return false;
+  }
+  const c10::optional<Release> until = mishandledUntil(*node);
+  const bool is_view = isUndeclaredView(*node);
+  const bool is_mishandled = until ||
+      isMishandledInThisArchive(node->kind(), context) ||
+      isTakenToHaveBatch(node->kind()) || isViewThatMayBeWritten(*node);
+  if (!is_view && !is_mishandled) {
+    return false;
+  }
+  // Where its exporter does no better, the stock library is fit for the model.
+  if (until ? *until < kFutureRelease : is_view) {
+    context.note(
+        Finding::Kind::EdgeCase,
+        node->kind().toQualString(),
+        "This runtime's optimizer can mishandle it.",
+        node->sourceRange());
+  }
+  if (is_mishandled && runtimeIsIn(kDifferentiatesLoneNodes)) {
+    hideScalarArguments(node);
+  }
+  isolateInBranch(node);
+  return true;
+}
+
+} // namespace
+
+bool isolateCalls(const std::shared_ptr<Graph>& graph, LoadContext& context) {
+  return rewriteNodes(graph->block(), [&](Node* node) {
+    return isolateIfMishandled(node, context);
+  });
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

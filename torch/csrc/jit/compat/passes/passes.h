@@ -1,0 +1,29 @@
+#pragma once
+
+// Our passes over the graph of a function, once its calls are emitted. Most
+// give it a form that the runtime's optimizer cannot get wrong. That form is
+// ordinary TorchScript, so it also protects a converted archive.
+
+#include <torch/csrc/jit/compat/core/load_context.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// Runs them in order, on a function of an archive or on a backport.
+void runPasses(const std::shared_ptr<Graph>& graph, LoadContext& context);
+
+// Each is in the file of its name, and tells whether it has changed the graph.
+using GraphPass = bool(const std::shared_ptr<Graph>&, LoadContext&);
+GraphPass resolveAutocast;
+GraphPass detachInNoGrad;
+GraphPass foldIntegerTests;
+GraphPass keepBranchesApart;
+GraphPass declareSkippedLoops;
+GraphPass hideInferredTypes;
+GraphPass hideNeutralOperands;
+GraphPass isolateCalls;
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,294 @@
+#include <torch/csrc/jit/compat/pt2/inputs.h>
+
+#include <torch/csrc/jit/compat/pt2/arithmetic.h>
+#include <torch/csrc/jit/compat/pt2/dtypes.h>
+#include <torch/csrc/jit/compat/pt2/structures.h>
+#include <torch/csrc/jit/compat/support/text.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace pt2 {
+namespace {
+
+// A name that the code has a use for gets an underscore.
+std::string parameterName(
+    std::string name,
+    size_t index,
+    std::set<std::string>& taken) {
+  const bool is_variable = startsWith(name, "_") &&
+      name.find_first_not_of("0123456789", 1) == std::string::npos;
+  if (is_variable || !isIdentifier("_" + name)) {
+    name = "arg_" + std::to_string(index);
+  } else if (
+      !isIdentifier(name) ||
+      isOneOf(
+          name,
+          {"self",
+           "torch",
+           "ops",
+           "annotate",
+           "unchecked_cast",
+           "isinstance",
+           "getattr",
+           "range",
+           "inf",
+           "nan",
+           "__torch__"})) {
+    name = isIdentifier(name + "_") ? name + "_" : "_" + name + "_";
+  }
+  while (!taken.insert(name).second) {
+    name += "_";
+  }
+  return name;
+}
+
+std::string linearText(
+    const std::string& size,
+    int64_t addend,
+    int64_t factor) {
+  const std::string rest = addend == 0 ? size
+                                       : "(" + size +
+          (addend > 0 ? " - " : " + ") + std::to_string(std::abs(addend)) + ")";
+  return factor == 1 ? rest
+                     : "(" + rest + " // " + std::to_string(factor) + ")";
+}
+
+class Checker {
+ public:
+  Checker(
+      Script& script,
+      const Nested& arguments,
+      const std::vector<Term*>& leaves)
+      : script_(script), arguments_(arguments), leaves_(leaves) {}
+
+  void checkLeaf(const Term& leaf, const Argument& given, const Graph& graph) {
+    const std::string& code = leaf.value.code;
+    if (given.name.empty()) {
+      const std::string constant = literalOf(given).code;
+      allowed.push_back(leaf.shown + ": " + constant);
+      const std::string holds = constant == "nan"
+          ? call("ne", {code, code})
+          : call(given.type == Type::None ? "__is__" : "eq", {code, constant});
+      script_.require(
+          holds,
+          {stringLiteral(
+              leaf.shown + " must be " + constant +
+              ": the export has fixed it.")});
+    } else if (const TensorMeta* meta = leaf.value.meta) {
+      const Term rank = {
+          script_.share(Type::Int, call("dim", {code})), leaf.shown + ".dim()"};
+      checkSize(rank, {static_cast<int64_t>(meta->sizes.size()), ""});
+      std::vector<std::string> sizes;
+      for (const Size& size : meta->sizes) {
+        const std::string dim = std::to_string(sizes.size());
+        sizes.push_back(checkSize(
+            {script_.share(Type::Int, call("size", {code, dim})),
+             leaf.shown + ".size(" + dim + ")"},
+            size));
+      }
+      allowed.push_back(
+          leaf.shown + ": " + dtypeNumbered(meta->dtype).name + " [" +
+          join(sizes) + "]");
+    } else if (graph.integers.count(given.name) > 0) {
+      allowed.push_back(
+          leaf.shown + ": " + checkSize(leaf, graph.integers.at(given.name)));
+    }
+  }
+
+  // Such as 2 * s0. Its symbol may stand nowhere by itself.
+  void checkDerivedSizes() {
+    for (const auto& derived : derived_) {
+      const Term wanted = evaluate(script_, derived.second, names());
+      if (!wanted.isKnown() && wanted.is_linear && wanted.factor != 0) {
+        const Term& size = derived.first;
+        const Value rest = compute(
+            script_,
+            "sub",
+            {size.value, {Type::Int, std::to_string(wanted.addend)}});
+        symbols_[wanted.symbol] = {
+            compute(
+                script_,
+                "floordiv",
+                {rest, {Type::Int, std::to_string(wanted.factor)}}),
+            linearText(size.shown, wanted.addend, wanted.factor)};
+      }
+    }
+    for (const auto& derived : derived_) {
+      requireEqual(derived.first, evaluate(script_, derived.second, names()));
+    }
+  }
+
+  // PyTorch gives each size a minimum of 2, and yet takes 0 and 1.
+  void checkRange(const Range& range) {
+    const Term size = evaluate(script_, range.expression, names());
+    const auto bound =
+        [&](const char* function, int64_t limit, const char* words) {
+          const std::string text = words + std::to_string(limit);
+          allowed.push_back(symbolic(range.expression) + " is " + text);
+          script_.require(
+              call(function, {size.value.code, std::to_string(limit)}),
+              complaint(size, text + "."));
+        };
+    if (size.isKnown() && range.least > 2) {
+      bound("ge", range.least, "at least ");
+    }
+    if (size.isKnown() &&
+        range.most < std::numeric_limits<int64_t>::max() - 1) {
+      bound("le", range.most, "at most ");
+    }
+  }
+
+  void checkGuard(const std::string& guard) {
+    // What a sample input was a view of has no bearing on the graph.
+    if (contains(guard, "]._base.")) {
+      return;
+    }
+    const Term holds = evaluate(script_, guard, names());
+    if (!holds.isKnown()) {
+      throw FormatError("a guard names something that is no input");
+    }
+    if (!required_.insert(holds.value.code).second) {
+      return;
+    }
+    allowed.push_back(holds.shown);
+    script_.require(
+        converted(holds.value, Type::Bool),
+        {stringLiteral(
+            "the model was exported for inputs with " + holds.shown +
+            ", and these are not such.")});
+  }
+
+  std::vector<std::string> allowed;
+
+ private:
+  static std::vector<std::string> complaint(
+      const Term& size,
+      const std::string& wanted) {
+    return {
+        stringLiteral(size.shown + " is "),
+        size.value.code,
+        stringLiteral(", but the model was exported for " + wanted)};
+  }
+
+  void requireEqual(const Term& size, const Term& wanted) {
+    if (wanted.isKnown()) {
+      std::vector<std::string> message =
+          complaint(size, wanted.shown + ", which is ");
+      message.insert(message.end(), {wanted.value.code, quote(".")});
+      script_.require(
+          call("eq", {size.value.code, wanted.value.code}), message);
+    }
+  }
+
+  // Gives the size as `allowed` shows it.
+  std::string checkSize(const Term& size, const Size& wanted) {
+    if (wanted.expression.empty()) {
+      std::string number = std::to_string(wanted.at_export);
+      script_.require(
+          call("eq", {size.value.code, number}), complaint(size, number + "."));
+      return number;
+    }
+    const Term term = evaluate(script_, wanted.expression, names());
+    if (!term.isKnown() && term.is_linear && term.factor == 1 &&
+        term.addend == 0) {
+      symbols_[term.symbol] = size;
+    } else {
+      derived_.emplace_back(size, wanted.expression);
+    }
+    return symbolic(wanted.expression);
+  }
+
+  std::string symbolic(const std::string& expression) const {
+    Script unused;
+    Names unbound = names();
+    unbound.symbol = [](const std::string&) { return nullptr; };
+    return evaluate(unused, expression, unbound).shown;
+  }
+
+  // A guard may know `*args` and `**kwargs` by those names, or all leaves as
+  // one list.
+  const Term* input(const std::vector<std::string>& keys) const {
+    const Nested* nested = arguments_.child(keys[0]);
+    size_t next = 1;
+    if (nested == nullptr && keys.size() > 1) {
+      const size_t index = std::strtoull(keys[1].c_str(), nullptr, 10);
+      if (keys[0] == "flat_args") {
+        return index < leaves_.size() ? leaves_[index] : nullptr;
+      }
+      nested = arguments_.child(keys[0] + "_" + keys[1]);
+      nested = nested ? nested : arguments_.child(keys[1]);
+      ++next;
+    }
+    for (; nested != nullptr && next < keys.size(); ++next) {
+      nested = nested->child(keys[next]);
+    }
+    return nested && nested->leaf.isKnown() ? &nested->leaf : nullptr;
+  }
+
+  Names names() const {
+    return {
+        [this](const std::string& name) {
+          const auto found = symbols_.find(name);
+          return found == symbols_.end() ? nullptr : &found->second;
+        },
+        [this](const std::vector<std::string>& keys) { return input(keys); }};
+  }
+
+  Script& script_;
+  const Nested& arguments_;
+  const std::vector<Term*>& leaves_;
+  std::map<std::string, Term> symbols_;
+  std::set<std::string> required_;
+  std::vector<std::pair<Term, std::string>> derived_;
+};
+
+} // namespace
+
+Inputs takeInputs(
+    Script& script,
+    const Program& program,
+    const std::vector<const Argument*>& given) {
+  Inputs inputs;
+  for (const Argument* argument : given) {
+    Value value =
+        argument->name.empty() ? literalOf(*argument) : Value{argument->type};
+    if (value.type == Type::Tensor) {
+      value.meta = &metaIn(program.graph, argument->name);
+    }
+    inputs.leaves.push_back(value);
+  }
+  Nested arguments = nest(program.arguments, inputs.leaves, nullptr);
+  std::set<std::string> taken;
+  std::vector<Term*> leaves;
+  for (size_t i = 0; i < arguments.children.size(); ++i) {
+    const std::string name =
+        parameterName(program.arguments.keys.at(i).text, i, taken);
+    inputs.parameters.push_back(name + ": " + arguments.children[i].type);
+    unpack(script, arguments.children[i], name, name, leaves);
+  }
+
+  Checker checker(script, arguments, leaves);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    inputs.leaves[i] = leaves[i]->value;
+    checker.checkLeaf(*leaves[i], *given[i], program.graph);
+  }
+  checker.checkDerivedSizes();
+  for (const Range& range : program.ranges) {
+    checker.checkRange(range);
+  }
+  for (const std::string& guard : program.guards) {
+    checker.checkGuard(guard);
+  }
+  inputs.allowed = std::move(checker.allowed);
+  return inputs;
+}
+
+} // namespace pt2
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,28 @@
+#pragma once
+
+// The arguments of `forward`, and the checks that PyTorch makes of them. The
+// graph itself has none, and would miscompute inputs that it was not made for.
+
+#include <torch/csrc/jit/compat/pt2/script.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace pt2 {
+
+struct Inputs {
+  std::vector<std::string> parameters; // "x: Tensor"
+  std::vector<Value> leaves; // One for each of `given`.
+  std::vector<std::string> allowed; // "x: float32 [s0, 3]", "s0 <= 64"
+};
+
+// `given` are the graph's inputs that are the user's.
+Inputs takeInputs(
+    Script& script,
+    const Program& program,
+    const std::vector<const Argument*>& given);
+
+} // namespace pt2
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,85 @@
+#include <torch/csrc/jit/compat/pt2/schemas.h>
+
+#include <torch/csrc/jit/compat/tables/tables.h>
+
+#include <cstring>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace pt2 {
+namespace {
+
+// At the commas outside brackets. No operator on tensors has one in a string.
+std::vector<std::string> splitList(const std::string& text) {
+  std::vector<std::string> parts;
+  int depth = 0;
+  size_t start = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    depth += std::strchr("([", text[at])
+        ? 1
+        : (std::strchr(")]", text[at]) ? -1 : 0);
+    if (text[at] == ',' && depth == 0) {
+      parts.push_back(text.substr(start, at - start));
+      start = at + 2;
+    }
+  }
+  if (start < text.size()) {
+    parts.push_back(text.substr(start));
+  }
+  return parts;
+}
+
+Schema::Formal formalOf(const std::string& text, bool is_keyword_only) {
+  const size_t equals = text.find('=');
+  const std::string declaration = text.substr(0, equals);
+  const size_t space = declaration.rfind(' ');
+  std::string type = declaration.substr(0, space);
+  const bool is_written = type.find('!') != std::string::npos;
+  const size_t open = type.find('(');
+  if (open != std::string::npos) {
+    type.erase(open, type.rfind(')') - open + 1);
+  }
+  return {
+      type,
+      declaration.substr(space + 1),
+      equals == std::string::npos ? "" : text.substr(equals + 1),
+      is_keyword_only,
+      is_written};
+}
+
+// From ".overload(formals) -> results".
+Schema schemaOf(const std::string& text) {
+  const size_t open = text.find('(');
+  const size_t arrow = text.rfind(") -> ");
+  Schema schema;
+  schema.overload = open == 0 ? "default" : text.substr(1, open - 1);
+  bool is_keyword_only = false;
+  for (const std::string& part :
+       splitList(text.substr(open + 1, arrow - open - 1))) {
+    if (part == "*") {
+      is_keyword_only = true;
+    } else {
+      schema.formals.push_back(formalOf(part, is_keyword_only));
+    }
+  }
+  const std::string results = text.substr(arrow + std::strlen(") -> "));
+  schema.results = splitList(
+      results[0] == '(' ? results.substr(1, results.size() - 2) : results);
+  return schema;
+}
+
+} // namespace
+
+std::vector<Schema> schemasOf(const std::string& op) {
+  std::vector<Schema> schemas;
+  for (const std::string& line : schemaLines(op)) {
+    schemas.push_back(schemaOf(line.substr(op.size())));
+  }
+  return schemas;
+}
+
+} // namespace pt2
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,27 @@
+#pragma once
+
+// A .pt2 in, the records of a TorchScript archive out. docs/pt2.md describes
+// what results.
+
+#include <torch/csrc/jit/compat/pt2/package.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace pt2 {
+
+// A translation has these records too. The first holds the exporter's version,
+// the second a line for each fact about the inputs that the model takes, and
+// the third is there if any value of the graph is in half or bfloat16.
+constexpr char kExporterRecord[] = "libtorch_compat/exported_by";
+constexpr char kInputsRecord[] = "libtorch_compat/inputs";
+constexpr char kLowPrecisionRecord[] = "libtorch_compat/low_precision";
+
+// Weights stay where they are in the file. Throws FormatError, LimitError and
+// Unsupported.
+std::map<std::string, Bytes> translate(const Package& package);
+
+} // namespace pt2
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,71 @@
+#pragma once
+
+// What LibTorch's releases differ in, each fact once. Facts about a single
+// operator stand with its backport, and those about the C++ API in
+// core/runtime.h.
+
+#include <torch/csrc/jit/compat/support/release.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// The language.
+constexpr Release kAnyBranchesSince = {1, 7};
+constexpr Release kBoolKeysSince = {1, 7};
+constexpr Release kEnumsSince = {1, 7};
+constexpr Release kGradModeSince = {1, 7};
+constexpr Release kSizedOptionalListsSince = {1, 7}; // `int[2]?` in a schema
+constexpr Release kHooksSince = {1, 8};
+constexpr Release kBoolScalarsSince = {1, 9};
+constexpr Release kComplexSince = {1, 9};
+constexpr Release kCsrLayoutSince = {1, 9};
+constexpr Release kEmptyTupleTypeSince = {1, 9};
+constexpr Release kExitResultSince = {1, 9};
+constexpr Release kModuleIndexingSince = {1, 9};
+constexpr Release kNoneStateSince = {1, 9};
+constexpr Release kNoneTypeNameSince = {1, 9};
+constexpr Release kUnionsSince = {1, 10};
+constexpr Release kProfilerArgumentsSince = {1, 11};
+constexpr Release kProfilerClassSince = {1, 12};
+constexpr Release kScriptAutocastSince = {1, 12};
+
+// What an archive may hold.
+constexpr Release kConvolutionStateSince = {1, 7}; // of quantized ones
+constexpr Release kValueConstantsSince = {1, 7};
+constexpr Release kDebugTagsSince = {1, 9};
+constexpr Release kObjectConstantsSince = {1, 8};
+constexpr Release kStoredSparseSince = {1, 10};
+constexpr Release kStoredCsrSince = {1, 11};
+constexpr Release kFormat7Since = {1, 11};
+constexpr Release kFormat10Since = {1, 12};
+constexpr Release kStringTablesSince = {1, 12};
+constexpr Release kStoredTensorBitsSince = {2, 0};
+constexpr Release kTracedInputsSince = {2, 0};
+// The last change of the format. Later archives all look alike.
+constexpr Release kByteOrderSince = {2, 1};
+// The oldest .pt2 that can be translated.
+constexpr Release kProgramSchemaSince = {2, 6};
+
+// Where a file's first bytes are looked at, before there is a zip reader.
+constexpr ReleaseRange kLoadSniffsFiles = {{1, 12}, {1, 13}};
+constexpr ReleaseRange kImportSniffsFiles = {{1, 13}, kFutureRelease};
+
+// Faults of the optimizer. The pass that works around each describes it.
+constexpr ReleaseRange kInfersWrongTypes = {{1, 6}, {1, 7}};
+constexpr ReleaseRange kDifferentiatesLoneNodes = {{1, 6}, {1, 7}};
+constexpr ReleaseRange kLosesComplexGradients = {{1, 6}, {1, 7}};
+constexpr ReleaseRange kComparesAllConstants = {{1, 6}, {1, 7}};
+constexpr ReleaseRange kTakesBroadcastsForNew = {{1, 7}, kFutureRelease};
+constexpr ReleaseRange kMergesRandomCalls = {{1, 6}, {1, 13}};
+constexpr ReleaseRange kHoistsReadsOverWrites = {{1, 11}, {1, 12}};
+constexpr ReleaseRange kAssumesConvolutionBatch = {{1, 11}, kFutureRelease};
+constexpr ReleaseRange kDropsNeutralOperands = {{1, 11}, kFutureRelease};
+
+// Where a long function runs without the optimizer; passes/long_functions.h
+// says why. Later releases need it for autocast.
+constexpr ReleaseRange kOptimizesSlowly = {{1, 6}, kScriptAutocastSince};
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
