@@ -13,6 +13,8 @@
 #include <torch/csrc/jit/resource_guard.h>
 #include <torch/csrc/jit/serialization/import.h>
 
+#include <mutex>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -81,6 +83,10 @@ void convert(
   if (!out) {
     throw std::runtime_error("the converted model cannot be written.");
   }
+  // Conversions share the compiled backports, which callUpgraders changes.
+  static auto& mutex = *new std::mutex;
+  const std::lock_guard<std::mutex> lock(mutex);
+
   const Identity archive = identifyPath(path);
   ExtraFilesMap extra_files = extraFilesOf(archive);
   DeviceTags tags(archive);

@@ -51,7 +51,10 @@ const Backport* upgraderFor(const Node& node) {
   return nullptr;
 }
 
-Function& compiledIn(CompilationUnit& unit, const Backport& upgrader) {
+// Backports outlive the module and may call upgraders, so these have to as
+// well.
+Function& compiled(const Backport& upgrader) {
+  static auto& unit = *new CompilationUnit;
   const c10::QualifiedName prefix(kUpgraderPrefix);
   const c10::QualifiedName name(prefix, upgrader.name);
   if (unit.find_function(name) == nullptr) {
@@ -79,8 +82,8 @@ void replaceByCall(Node& node, Function& function) {
 } // namespace
 
 void callUpgraders(const Module& module) {
-  CompilationUnit& unit = *module._ivalue()->compilation_unit();
-  std::vector<Function*> pending = unit.get_functions();
+  std::vector<Function*> pending =
+      module._ivalue()->compilation_unit()->get_functions();
   std::set<const Function*> seen;
   for (size_t i = 0; i < pending.size(); ++i) {
     Function& function = *pending[i];
@@ -96,7 +99,7 @@ void callUpgraders(const Module& module) {
         pending.push_back(
             node->input(0)->type()->expect<FunctionType>()->function());
       } else if (const Backport* upgrader = upgraderFor(*node)) {
-        replaceByCall(*node, compiledIn(unit, *upgrader));
+        replaceByCall(*node, compiled(*upgrader));
       }
     });
   }
