@@ -19,9 +19,10 @@ VERDICTS = ("match", "refused", "wrong", "crashed")
 INTRODUCTION = """\
 # Operators
 
-`tools/conformance` writes this page. It exports the samples of PyTorch's OpInfo database with
-{exporter} and replays each four times, with the drop-in, on conda-forge's CPU build
-of each runtime.
+This page shows which operators give their exporter's result on which runtime. `tools/conformance`
+writes it. That exports the samples of OpInfo, the database with which PyTorch tests its own
+operators, with {exporter}. It then runs each four times with the drop-in, on conda-forge's CPU
+build of each runtime.
 
 Samples are in float32, int64 and bool, and a dozen of each operator's in float64 and uint8. Each is
 traced. Some are also scripted, run in place, or given strided or channels-last inputs. Tensors are
@@ -38,7 +39,7 @@ Where the exporter's gradient is not finite, any value passes.
 - **Wrong:** any other result.
 - **Crashed:** the process died or hung, or failed an internal assert.
 
-From 2.1 on, an archive may be the runtime's own for all that it shows, and so keeps the runtime's
+A runtime from 2.1 on cannot tell that an archive is newer than itself, and so keeps its own
 meanings and rounding. There, a case that warns of a changed meaning counts with the result that it
 gives once a later exporter is stated. So does one in half or bfloat16, or of a layer norm.
 """

@@ -17,7 +17,7 @@ set(COMPAT_TORCHVISION_LIBRARY "${torchvision}" CACHE FILEPATH
 add_executable(model_test model_test.cpp cases.cpp process.cpp)
 target_include_directories(model_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(model_test SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(model_test PRIVATE GTest::gtest)
+target_link_libraries(model_test PRIVATE GTest::gtest libtorch_compat_portable)
 add_dependencies(model_test replay_model swapped_libtorch)
 if(TARGET torch-compat)
   set(torch_compat "$<TARGET_FILE:torch-compat>")

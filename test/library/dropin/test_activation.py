@@ -90,6 +90,17 @@ def test_log_reports_each_change_with_its_place(models):
     assert len(set(changes)) == 6
 
 
+def test_log_shows_the_graph_after_each_pass_on_request(model):
+    def graphs_after(setting):
+        probe = Probe(model, LIBTORCH_COMPAT=setting)
+        assert_right(probe.only, model)
+        return set(re.findall(r"the function at code/\S+ after (\w+):\ngraph\(", probe.stderr))
+
+    assert graphs_after("log") == set()
+    assert graphs_after("log:isolate_calls") == {"isolate_calls"}
+    assert graphs_after("log:graphs") >= {"emit", "resolve_autocast", "isolate_calls"}
+
+
 def test_beside_another_libtorch(model, tmp_path):
     """With one bit of its fingerprint changed, the drop-in is one built for another LibTorch."""
     cpu = STOCK.parent / "libtorch_cpu.so"

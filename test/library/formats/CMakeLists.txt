@@ -1,5 +1,5 @@
 set(suite formats)
-add_executable(format_test container_test.cpp pickle_test.cpp source_test.cpp
+add_executable(format_test container_test.cpp pickle_test.cpp source_test.cpp tables_test.cpp
   ../../fuzz/format_properties.cpp ../../fuzz/source_properties.cpp)
 target_compile_definitions(format_test PRIVATE
   LANGUAGE_SEED="${PROJECT_SOURCE_DIR}/test/fuzz/seeds/language.txt")
