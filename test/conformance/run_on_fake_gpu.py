@@ -9,7 +9,7 @@ import json
 import re
 import warnings
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 import torch
 from compare import difference
@@ -23,24 +23,6 @@ from torch.utils._pytree import tree_map_only
 ASKS_FOR_DEVICE = re.compile(
     r'autocast\("cpu"|is_autocast|_autocast_to|is_cpu|^native_layer_norm/b?float16'
 )
-# What the backports for old runtimes call, and the newest PyTorch has dropped.
-DROPPED: dict[str, Callable[..., Any]] = {
-    "cholesky(Tensor x, bool upper) -> Tensor": (
-        lambda x, upper: torch.linalg.cholesky(x, upper=upper)
-    ),
-    "fft(Tensor x, int dims, bool normalized=False) -> Tensor": (
-        lambda x, *_: torch.view_as_real(torch.fft.fft(torch.view_as_complex(x.contiguous())))
-    ),
-    "qr(Tensor x, bool some) -> (Tensor, Tensor)": (
-        lambda x, some: torch.linalg.qr(x, "reduced" if some else "complete")
-    ),
-    "solve(Tensor b, Tensor a) -> (Tensor, Tensor)": (
-        lambda b, a: (torch.linalg.inv(a) @ b, a.clone())
-    ),
-    "symeig(Tensor x, bool vectors, bool upper) -> (Tensor, Tensor)": (
-        lambda x, _, upper: torch.linalg.eigh(x, "U" if upper else "L")
-    ),
-}
 
 
 def run_on_fake_gpu(module: Any, case: Case) -> dict[str, Any]:
@@ -99,9 +81,6 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    library = torch.library.Library("aten", "FRAGMENT")
-    for schema, function in DROPPED.items():
-        library.impl(library.define(schema), function, "CompositeImplicitAutograd")
     jobs = [(program, case) for _, program in read_all(options.folder) for case in program.cases]
     with torch.jit.optimized_execution(False):
         verdicts = in_parallel(jobs, lambda share: [examine(*job) for job in share])
