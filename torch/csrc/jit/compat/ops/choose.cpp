@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/support/settings.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
+#include <torch/csrc/jit/frontend/error_report.h>
 #include <torch/csrc/jit/runtime/operator.h>
 
 #include <algorithm>
