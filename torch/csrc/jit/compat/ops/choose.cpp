@@ -20,7 +20,8 @@ bool isPyTorchOperator(const std::string& op) {
       startsWith(op, "quantized::") || startsWith(op, "prepacked::");
 }
 
-// A conversion can lead from frexp of a tensor to frexp of a float.
+// Whether the result has the type that it has in the exporter. An implicit
+// conversion can pick another overload, such as frexp of a float for a tensor.
 bool isExportersResult(const Value* result, const Call& call) {
   const std::vector<Binding> bindings = Binding::toNewest(call);
   const TypePtr expected =
@@ -33,7 +34,8 @@ bool fixesThisRuntime(const BackportUse& use) {
       use.broken_from <= kRuntime;
 }
 
-// An operator that this runtime lacks is not in what it saves either.
+// A converted archive also needs the fixes for later releases, but only for
+// operators that this runtime has. It replaces the others by backports anyway.
 bool fixesWhereItMayRun(const BackportUse& use, const Call& call) {
   return fixesThisRuntime(use) ||
       (use.kind != BackportUse::Kind::Missing &&
@@ -191,8 +193,8 @@ class Chooser {
         use.fixed_in <= report_.newest_exporter;
   }
 
-  // Among the releases whose archives look alike the newest is the best guess,
-  // unless the archive may be the runtime's own.
+  // Archives from 2.1 on look alike. For one of those we assume the newest
+  // release, unless it may be the runtime's own.
   bool wantsNewerMeaning(const BackportUse& use) const {
     const Release oldest = report_.oldest_exporter;
     return use.fixed_in <= oldest ||
@@ -228,7 +230,8 @@ class Chooser {
     return planVariant(call, [this](const Call& base) { return fix(base); });
   }
 
-  // Lets each fault of an operator have a function of its own.
+  // What OP means inside a backport: the next @fix for the operator after that
+  // backport. So each fault of an operator can have a function of its own.
   MaybePlan nextFix(const Call& call) const {
     const auto& forms = Registry::get().fasterForms(call.op);
     bool past_caller =

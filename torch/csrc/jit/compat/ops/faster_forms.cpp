@@ -11,13 +11,13 @@ namespace jit {
 namespace compat {
 namespace {
 
-// An archive that may be the runtime's own keeps its bits.
+// An archive that may be the runtime's own must round as it does on stock.
 bool wantsFasterForms(const LoadContext& context) {
   return context.options.is_inspected ? context.options.faster_forms
                                       : context.isNewer() && !at::hasMKLDNN();
 }
 
-// Or a list of ones.
+// Whether it is the constant 1, or a list of those.
 bool isKnownToBeOne(Value* value) {
   const auto items = value->node()->inputs();
   return value->node()->kind() == prim::ListConstruct

@@ -57,8 +57,8 @@ Upcast upcastOf(const Call& call) {
       !isNative(call)) {
     return Upcast::Everywhere;
   }
-  // An archive that may be the runtime's own keeps its bits, unless its dtypes
-  // are being changed.
+  // An archive that may be the runtime's own must round as it does on stock,
+  // unless its dtypes are being changed.
   if (!context.isNewer() && !context.options.dtype_change) {
     return Upcast::Never;
   }

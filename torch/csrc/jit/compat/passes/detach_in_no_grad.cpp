@@ -22,7 +22,8 @@ bool handlesNoGrad(const Node& node, const char* kind) {
       endsWith(node.inputs()[0]->type()->annotation_str(), "grad_mode.no_grad");
 }
 
-// The other nodes only pass on tensors that exist, and those keep their graph.
+// Whether the node makes new tensors. One that only passes on a tensor, such as
+// indexing a list, must not detach it.
 bool computes(const Node& node) {
   if (node.kind() == prim::TupleUnpack || node.kind() == prim::ListUnpack) {
     return computes(*node.input()->node());

@@ -114,7 +114,8 @@ c10::optional<Release> mishandledUntil(const Node& node) {
                                            : c10::nullopt;
 }
 
-// These are common, and few archives have what brings out their faults.
+// These operators are common, and go wrong only beside complex tensors or a
+// reshape in place. So we isolate them only in an archive that has those.
 bool isMishandledInThisArchive(Symbol op, const LoadContext& context) {
   // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
   // On 1.6, none gives a complex result a gradient. Later ones do not
@@ -128,9 +129,9 @@ bool isMishandledInThisArchive(Symbol op, const LoadContext& context) {
   return op == aten::t && context.reshapes_in_place;
 }
 
-// From 1.11 on, a convolution takes an input with no batch, and yet the rank of
-// its result is taken to include one. What an earlier runtime saves adds the
-// batch.
+// From 1.11 on, a convolution accepts an input with no batch dimension, but the
+// optimizer still assumes that its result has one. Code that is converted for
+// an earlier runtime is safe there, because our fix adds that dimension.
 bool isTakenToHaveBatch(Symbol op) {
   return runtimeIsIn(kAssumesConvolutionBatch) &&
       (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
@@ -162,8 +163,8 @@ void isolateInBranch(Node* node) {
   never->registerOutput(tensor);
 }
 
-// 1.6 counts a node's constant arguments as its company, and then does
-// differentiate it symbolically.
+// On 1.6 a node with constant arguments does not count as alone in its block,
+// and so gets a symbolic derivative after all. We hide that they are constants.
 void hideScalarArguments(Node* node) {
   for (size_t i = 1; i < node->inputs().size(); ++i) {
     if (!node->input(i)->type()->isSubtypeOf(OptionalType::ofTensor())) {
