@@ -75,7 +75,7 @@ const Dtype& parseDescr(const std::string& descr, bool& big_endian) {
   big_endian = startsWith(code, ">");
   code.erase(0, code.find_first_not_of("<>|="));
   for (const Dtype& dtype : compat::allDtypes()) {
-    if (code == typeCode(dtype)) {
+    if (dtype.isInNumPy() && code == typeCode(dtype)) {
       return dtype;
     }
   }

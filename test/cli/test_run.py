@@ -69,6 +69,7 @@ def test_arrays_of_every_kind(echo, tmp_path):
         (lambda f: numpy.save(f, numpy.array([{}])), "type 'O'"),
         (lambda f: numpy.save(f, numpy.zeros(3, "u4")), "astype"),
         (lambda f: numpy.save(f, numpy.zeros(3, "i4,f4")), "astype"),
+        (lambda f: (numpy.save(f, numpy.zeros(3)), f.seek(21), f.write(b"|\x000")), "astype"),
         (lambda f: (numpy.save(f, numpy.zeros(100)), f.truncate(500)), "cut off"),
         (lambda f: (numpy.save(f, numpy.zeros(100)), f.truncate(30)), "damaged header"),
     ],
