@@ -34,12 +34,24 @@ bool fixesThisRuntime(const BackportUse& use) {
       use.broken_from <= kRuntime;
 }
 
+// One change may have a function for this runtime, and another that works only
+// on later ones.
+bool hasFunctionForThisRuntime(const BackportUse& change, const Call& call) {
+  const std::vector<BackportUse>& uses = Registry::get().uses(call.op);
+  return change.kind == BackportUse::Kind::Changed &&
+      std::any_of(uses.begin(), uses.end(), [&](const BackportUse& use) {
+           return use.kind == change.kind && use.fixed_in == change.fixed_in &&
+               fixesThisRuntime(use);
+         });
+}
+
 // A converted archive also needs the fixes for later releases, but only for
 // operators that this runtime has. It replaces the others by backports anyway.
 bool fixesWhereItMayRun(const BackportUse& use, const Call& call) {
   return fixesThisRuntime(use) ||
       (use.kind != BackportUse::Kind::Missing &&
        call.context.mayRunIn({use.broken_from, use.fixed_in}) &&
+       !hasFunctionForThisRuntime(use, call) &&
        !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty());
 }
 
