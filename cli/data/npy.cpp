@@ -79,6 +79,8 @@ const Dtype& parseDescr(const std::string& descr, bool& big_endian) {
       return dtype;
     }
   }
+  // A message ends at its first null character.
+  std::replace(code.begin(), code.end(), '\0', '?');
   rejectNpy(
       "holds elements of type '" + code +
       "', which LibTorch does not have. Convert the array with"
