@@ -1,5 +1,5 @@
 # What `cmake --install` and `cpack` deliver. The command's own rules are in
-# cli, and it expects `lib` whatever the distribution prefers.
+# cli/, and it expects `lib` whatever the distribution prefers.
 
 include(CMakePackageConfigHelpers)
 

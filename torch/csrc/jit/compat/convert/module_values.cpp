@@ -69,13 +69,6 @@ class LeafChanger {
   std::set<const void*> seen_;
 };
 
-template <typename Visit>
-void forEachNodeOf(const Module& module, const Visit& visit) {
-  for (const auto& graph : graphsOf(module)) {
-    forEachNode(graph->block(), visit);
-  }
-}
-
 IValue constantOf(const Node& node) {
   return node.kind() == prim::Constant &&
           node.output()->type()->kind() != TypeKind::FunctionType
@@ -105,7 +98,9 @@ bool ModuleTensor::isNumber() const {
   return name.empty() && tensor.dim() == 0 && tensor.element_size() >= 8;
 }
 
-std::vector<std::shared_ptr<Graph>> graphsOf(const Module& module) {
+void forEachNodeOf(
+    const Module& module,
+    const std::function<void(Node*)>& visit) {
   std::vector<std::shared_ptr<Graph>> graphs;
   for (Function* function :
        module._ivalue()->compilation_unit()->get_functions()) {
@@ -114,13 +109,13 @@ std::vector<std::shared_ptr<Graph>> graphsOf(const Module& module) {
     }
   }
   for (size_t i = 0; i < graphs.size(); ++i) {
-    forEachNode(graphs[i]->block(), [&](const Node* node) {
+    forEachNode(graphs[i]->block(), [&](Node* node) {
       if (node->hasAttribute(attr::Subgraph)) {
         graphs.push_back(node->g(attr::Subgraph));
       }
+      visit(node);
     });
   }
-  return graphs;
 }
 
 std::vector<ModuleTensor> tensorsOf(const Module& module) {

@@ -6,7 +6,6 @@
 #include <torch/csrc/jit/api/module.h>
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,7 +23,9 @@ struct ModuleTensor {
 
 // Of every method and function that came with the module, and of the code that
 // they fork.
-std::vector<std::shared_ptr<Graph>> graphsOf(const Module& module);
+void forEachNodeOf(
+    const Module& module,
+    const std::function<void(Node*)>& visit);
 
 // The dense ones.
 std::vector<ModuleTensor> tensorsOf(const Module& module);

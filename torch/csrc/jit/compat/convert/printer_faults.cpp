@@ -1,7 +1,6 @@
 #include <torch/csrc/jit/compat/convert/printer_faults.h>
 
 #include <torch/csrc/jit/compat/convert/module_values.h>
-#include <torch/csrc/jit/compat/core/walker.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,19 +11,18 @@ namespace compat {
 
 // Old printers write the constant -0.0 as "0.", so it is computed instead.
 void prepareForPrinter(const Module& module) {
-  for (const auto& graph : graphsOf(module)) {
-    forEachNode(graph->block(), [&](Node* node) {
-      if (node->kind() != prim::Constant ||
-          node->output()->type()->kind() != TypeKind::FloatType) {
-        return;
-      }
-      const double value = node->f(attr::value);
-      if (value == 0 && std::signbit(value)) {
-        const WithInsertPoint guard(node);
-        node->output()->replaceAllUsesWith(graph->insert(aten::neg, {0.0}));
-      }
-    });
-  }
+  forEachNodeOf(module, [](Node* node) {
+    if (node->kind() != prim::Constant ||
+        node->output()->type()->kind() != TypeKind::FloatType) {
+      return;
+    }
+    const double value = node->f(attr::value);
+    if (value == 0 && std::signbit(value)) {
+      const WithInsertPoint guard(node);
+      node->output()->replaceAllUsesWith(
+          node->owningGraph()->insert(aten::neg, {0.0}));
+    }
+  });
 }
 
 // 1.6 works out the octal escape of a non-ASCII byte from a negative char, and

@@ -23,9 +23,8 @@ enum class Fact {
   // Its backport rounds only once, or leaves its sums to the runtime's kernels,
   // which on a GPU accumulate in float32 and are faster in half.
   BackportAccurateInHalf,
-  // It goes by its operand's dtype, may give a view without declaring it, or
-  // has
-  // a kernel for any dtype. So it is never computed in float32 in their place.
+  // It is never computed in float32, because it goes by its operand's dtype,
+  // may give a view without declaring it, or has a kernel for any dtype.
   NeverUpcast,
   // Without a dtype it makes a float32 tensor, or in the case of `full` may.
   Float32ByDefault,
