@@ -1,14 +1,17 @@
 // Usage: convert_each [--faster-forms] [--with-backports] NAME.pt...
 //
 // Converts each archive as `torch-compat convert` does, and writes
-// NAME.converted unless that fails. The command would start LibTorch anew for
-// each, which for thousands of archives takes too long. --with-backports leaves
-// out the archives in which no operator needs anything.
+// NAME.converted. The command would start LibTorch anew for each, which for
+// thousands of archives takes too long. Archives that do not load are left out,
+// and with --with-backports also those in which no operator needs anything. One
+// that loads but cannot be converted ends the run, so that no case passes by
+// being left out.
 
 #include <torch/csrc/jit/compat/compat.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 
@@ -31,6 +34,9 @@ bool tryConvert(
     compat::convert(path, out, options, result);
   } catch (const std::exception& error) {
     std::cerr << path << ": " << error.what() << '\n';
+    if (result.module) {
+      std::exit(1);
+    }
     return false;
   }
   const auto& findings = result.report.findings;

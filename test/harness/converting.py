@@ -17,7 +17,7 @@ BACKPORTS = ("--with-backports", "--faster-forms")
 
 
 def convert_cases(runtime: Runtime, cases: Path, folder: Path, *options: str) -> None:
-    """Writes the same recordings into `folder`, without the archives that cannot be converted."""
+    """Writes the same recordings into `folder`, without the archives that do not load."""
     assert runtime.dropin, "the stock runtime has no converter"
     converter = runtime.dropin.parents[1] / "bin/convert_each"
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("LIBTORCH_COMPAT")}
