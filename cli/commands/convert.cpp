@@ -138,10 +138,6 @@ void printCaveats(const Options& options, const Reply& saved) {
       Kind::AmbiguousMeaning,
       "the meaning that these get may not be the exporter's."
       " Convert again with --exporter VERSION to settle it.");
-  warn(
-      Kind::LaterChange,
-      "the model is older than these changes of PyTorch. On a release that has"
-      " them, its results can differ.");
 
   compat::Release stated = {};
   if (compat::parseRelease(options.exporter, stated) &&

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Collection
+from typing import Any, Collection
 
-from backports import TESTED_BY_DROPIN, Use, operators_of, read_uses, without_case
 from exports import reexported
-from running import Results, Runtime, release_order, wrong_or_crashed
+from registry import TESTED_BY_DROPIN, Use, operators_of, read_uses, without_case
+from running import NEWEST, STATED, Results, Runtime, release_order, wrong_or_crashed
 
-AMBIGUOUS = "The older meaning stays."
-# Cases of rounding, and of kernels that the runtime has only for a GPU.
-NEEDS_EXPORTER = re.compile(r"float16/|layer_norm/|^written.(low_precision|gpu_only)/")
+UNSETTLED = "the archive does not tell which release wrote it"
+KINKS = "written.kinks/"
+# Cases of rounding, of the order of distinct values, and of the gradient at a kink.
+OPEN = re.compile(r"float16/|layer_norm/|^written.(low_precision|scalars|kinks)/|unique")
 # The exporter lets a negative bound for bytes wrap around, which later runtimes no longer do.
 FIXED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
+# A runtime that is no older than the exporter keeps these kernels, and has none for the CPU.
+ONLY_ON_CUDA = re.compile(r"^written.gpu_only/.*aten._scaled_dot_product")
 # Where an old release gives garbage, which the drop-in fixes in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(
@@ -41,25 +44,45 @@ NO_VALID_RESULT = re.compile(
 )
 
 
-def replay_settled(runtime: Runtime, cases: Path, names: Collection[str] | None = None) -> Results:
-    """From 2.1 on, an archive may be the runtime's own, and then keeps its meanings and rounding.
+def is_unsettled(result: dict[str, Any]) -> bool:
+    return result["verdict"] == "refused" and UNSETTLED in result["detail"]
 
-    Such a case is replayed with a later exporter stated, provided that it has warned of a meaning.
+
+def replay_by_default(
+    runtime: Runtime, cases: Path, *options: str, names: Collection[str] | None = None
+) -> Results:
+    """With nothing set. Where the exporter matters, "stated" has the result once it is stated.
+
+    That is where a meaning is unsettled. From 2.1 on an archive may also be the runtime's own, and
+    then keeps its order and its rounding. Such a case has the verdict "open", and so has one that
+    differs in the gradient at a kink.
     """
-    results = runtime.replay(cases, names=names)
+    results = runtime.replay(cases, *options, names=names)
     if release_order(runtime.release) >= (2, 15):
         results = {name: each for name, each in results.items() if not FIXED_IN_2_15.search(name)}
-    if not runtime.later_exporter():
-        return results
-    unsettled = [
+    if release_order(runtime.release) >= release_order(NEWEST):
+        results = {name: each for name, each in results.items() if not ONLY_ON_CUDA.search(name)}
+    may_be_own = release_order(runtime.release) >= (2, 1)
+    again = [
         name
         for name, result in results.items()
-        if result["verdict"] != "match"
-        and (
-            NEEDS_EXPORTER.search(name) or any(AMBIGUOUS in line for line in result.get("log", ()))
-        )
+        if is_unsettled(result) or (result["verdict"] != "match" and (may_be_own or KINKS in name))
     ]
-    return {**results, **runtime.replay(cases, names=unsettled, **runtime.later_exporter())}
+    for name, stated in runtime.replay(cases, *options, names=again, **STATED).items():
+        results[name]["stated"] = stated
+        if (results[name]["verdict"], stated["verdict"]) == ("wrong", "match") and OPEN.search(
+            name
+        ):
+            results[name]["verdict"] = "open"
+    return results
+
+
+def settled(results: Results) -> Results:
+    return {name: result.get("stated", result) for name, result in results.items()}
+
+
+def wrong_either_way(results: Results) -> list[str]:
+    return sorted({*wrong_or_crashed(results), *wrong_or_crashed(settled(results))})
 
 
 def broken_backports(results: Results) -> list[str]:
@@ -93,7 +116,9 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
     uses = [
         use
         for use in without_case(read_uses(), set())
-        if use.function and any(is_meant_for(use, release) for release in releases)
+        if use.function
+        and not use.kind.startswith("older_")  # test_older_archives.py sees to those.
+        and any(is_meant_for(use, release) for release in releases)
     ]
     unused = {
         f"{use.file}: {use.function}" for use in uses if use.function not in used | TESTED_BY_DROPIN
@@ -103,9 +128,18 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
 
 def unmatched(results: Results) -> list[str]:
     """The written cases that stand for fixed faults must not pass by being refused."""
-    titles = ("fixes", "gradients", "faster", "low_precision", "gpu_only", "detection")
+    titles = (
+        "fixes",
+        "gradients",
+        "faster",
+        "low_precision",
+        "gpu_only",
+        "detection",
+        "scalars",
+        "kinks",
+    )
     groups = tuple(f"written.{title}/" for title in titles)
-    required = {name: result for name, result in results.items() if name.startswith(groups)}
+    required = {name: each for name, each in settled(results).items() if name.startswith(groups)}
     if not required:
         return ["no case ran"]
     return [
@@ -140,18 +174,15 @@ def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
 
 def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
     """Changed meanings, from a release whose archives may not tell which one they want."""
-    folder = reexported(cases, exporter, operators_of("changed"))
+    folder = reexported(cases, exporter, operators_of("changed", "older_meaning"))
     stated = with_valid_results(runtime.replay(folder, LIBTORCH_COMPAT_EXPORTER=exporter))
     if not any(result["verdict"] == "match" for result in stated.values()):
         return ["no case ran"]
-    unwarned = {
-        name: result
-        for name, result in with_valid_results(runtime.replay(folder)).items()
-        if not any(AMBIGUOUS in line for line in result.get("log", ()))
-    }
+    by_default = with_valid_results(runtime.replay(folder))
+    by_default = {name: result for name, result in by_default.items() if KINKS not in name}
     return [
         *(f"stated to be from {exporter}: {line}" for line in wrong_or_crashed(stated)),
-        *(f"from {exporter}, with no warning: {line}" for line in wrong_or_crashed(unwarned)),
+        *(f"from {exporter}: {line}" for line in wrong_or_crashed(by_default)),
     ]
 
 
@@ -174,7 +205,7 @@ def lost_by_converting(runtime: Runtime, cases: Path, converted: Path) -> list[s
     if not saved:
         return ["no case ran"]
     failed = [name for name, result in saved.items() if result["verdict"] != "match"]
-    unsaved = runtime.replay(cases, names=failed, **runtime.later_exporter())
+    unsaved = runtime.replay(cases, names=failed, **STATED)
     return [
         f"{name}: {saved[name]['verdict']} once converted: {saved[name]['detail']}"
         for name in failed

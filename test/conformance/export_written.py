@@ -57,7 +57,8 @@ def scripted(name: str, line: str) -> Program:
     unit.define(source, NAMES.get)
     recorder = Recorder()
     variables = [index for index, array in enumerate(inputs) if array.dtype.startswith("float")]
-    recorder.add(unit.forward, name, inputs, variables if ".gradients/" in name else [])
+    has_gradients = name.startswith(("written.gradients/", "written.kinks/"))
+    recorder.add(unit.forward, name, inputs, variables if has_gradients else [])
     return recorder.programs()[0]
 
 
@@ -101,7 +102,7 @@ def export(name: str, folder: Path) -> None:
     try:
         program = build.get(group, scripted)(name, line)
     except Exception as error:
-        if group == "written.mixed" and isinstance(error, RuntimeError):
+        if group in ("written.mixed", "written.scalars") and isinstance(error, RuntimeError):
             return  # Not every operation takes every pair.
         raise RuntimeError(f"The exporter cannot run this case:\n{line}") from error
     write_recording(folder, f"{group}@{hashlib.sha256(line.encode()).hexdigest()[:16]}", [program])

@@ -17,6 +17,9 @@ from running import NEWEST
 HERE = Path(__file__).resolve().parent
 SEED = 5
 WITH_TORCHVISION = "2.10"
+SCHEMAS = HERE.parents[1] / "torch/csrc/jit/compat/tables/newest_schemas.txt"
+# One of each form.
+SOME_OF_FOREACH = "_foreach_(add_|addcmul_|copy_|maximum_|norm|pow|powsum|sqrt_|zero_)"
 
 
 def catalog() -> Any:
@@ -52,6 +55,24 @@ def sample(one_in: int = 1, seed: str = "") -> Path:
 
     entries = part(catalog()["entries"])
     return joined(of_opinfo(entries, False) + of_written(part(written.names())) + of_detection())
+
+
+def far_from_zero(full: bool) -> Path:
+    count = 12 if full else 2
+    cases = dict.fromkeys(catalog()["entries"], str(count))
+    return joined(export_cases(NEWEST, HERE / "export_extremes.py", cases, count, label=str(count)))
+
+
+def effects(quick: bool = False, full: bool = False) -> Path:
+    """The written calls and `_foreach_`. Then the entries that have effects, or all entries."""
+    pattern = r"^aten::(_foreach_\w+)"
+    foreach = sorted(set(re.findall(pattern, SCHEMAS.read_text(), re.MULTILINE)))
+    names = [name for name in foreach if full or re.fullmatch(SOME_OF_FOREACH, name)]
+    names = ["written", *names, *([] if quick else catalog()["entries"])]
+    options = ["--every-entry"] * full
+    cases = dict.fromkeys(names, str(options))
+    label = "all" if full else "some"
+    return joined(export_cases(NEWEST, HERE / "export_effects.py", cases, *options, label=label))
 
 
 def parts_matching(pattern: str) -> list[str]:

@@ -23,7 +23,8 @@ def export(jobs: list[Program]) -> Iterator[list[Program]]:
             function = compile_forward(program.source or "")
             for case in program.cases:
                 with contextlib.suppress(Exception):
-                    recorder.add(function, case.name, case.inputs)
+                    variables = case.gradients if case.name.startswith("written.kinks/") else ()
+                    recorder.add(function, case.name, case.inputs, variables)
         yield recorder.programs()
 
 

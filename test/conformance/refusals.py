@@ -96,6 +96,13 @@ def unexpected(runtime: str, results: Results, table: Path = TABLE) -> list[str]
     ]
 
 
+def may_refuse(runtime: str, entry: str) -> bool:
+    return any(
+        each.entry == entry and (each.runtime == runtime or runtime not in FULLY_RUN)
+        for each in read_expected()
+    )
+
+
 def outdated(runtime: str, results: Results, table: Path = TABLE) -> list[str]:
     """After a full run: rows that would let a fixed case break again unnoticed."""
     gone = read_expected(table) - set(refusals_in(runtime, results).values())

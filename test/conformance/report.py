@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, Iterable
 
-from backports import read_uses
 from exports import catalog
 from left_out import REASONS
+from registry import read_uses
 from running import Results, release_order
 
 VERDICTS = ("match", "refused", "wrong", "crashed")

@@ -5,11 +5,12 @@ import os
 
 import checks
 import exports
+import extremes
 import pytest
 import refusals
 import report
 from converting import BACKPORTS, convert_cases
-from running import Runtime, before, release_order, runtime_under_test, wrong_or_crashed
+from running import STATED, Runtime, before, release_order, runtime_under_test
 from tier import expect_none, summarize
 from write_page import GRADIENT_TARGETS, REACHED, RESULTS
 
@@ -45,7 +46,7 @@ def sample():
 
 @pytest.fixture(scope="module")
 def results(runtime, cases):
-    results = checks.replay_settled(runtime, cases)
+    results = checks.replay_by_default(runtime, cases)
     (BUILD / RESULTS).write_text(json.dumps(results, indent=0))
     summarize(report.totals({RELEASE: report.of_opinfo(results)}))
     summarize(f"Each verdict is in {BUILD / RESULTS}")
@@ -54,14 +55,19 @@ def results(runtime, cases):
 
 def test_none_wrong_and_none_crashed(results):
     expect_none(
-        wrong_or_crashed(results) + checks.broken_backports(results) + checks.unmatched(results)
+        checks.wrong_either_way(results)
+        + checks.broken_backports(results)
+        + checks.unmatched(results)
     )
 
 
 def test_the_refusals_are_the_expected_ones(results):
     if os.environ.get("COMPAT_ACCEPT"):
-        refusals.accept({RELEASE: results})
-    expect_none(refusals.unexpected(RELEASE, results) + refusals.outdated(RELEASE, results))
+        refusals.accept({RELEASE: checks.settled(results)})
+    expect_none(
+        refusals.unexpected(RELEASE, checks.settled(results))
+        + refusals.outdated(RELEASE, checks.settled(results))
+    )
 
 
 if RELEASE in GRADIENT_TARGETS:
@@ -88,5 +94,14 @@ if OLDER_EXPORTERS:
 
 
 def test_converted_backports_run_on_stock(runtime, sample, tmp_path):
-    convert_cases(runtime, sample, tmp_path, *BACKPORTS)
+    convert_cases(runtime, sample, tmp_path, *BACKPORTS, **STATED)
     expect_none(checks.lost_by_converting(runtime, sample, tmp_path))
+
+
+def test_far_from_zero(runtime):
+    cases = exports.far_from_zero(True)
+    results = checks.replay_by_default(runtime, cases, f"--tolerance={extremes.TOLERANCE}")
+    assert all(
+        each["verdict"] == "match" for name, each in results.items() if "layer_norm/" in name
+    )
+    expect_none(checks.wrong_either_way(results))

@@ -3,10 +3,10 @@
 import exports
 import numpy as np
 import pytest
-from backports import read_uses, without_case
 from compare import value_difference
 from left_out import LEFT_OUT
 from recording import read_all
+from registry import read_uses, without_case
 
 
 @pytest.fixture(scope="module")

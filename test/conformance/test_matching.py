@@ -7,7 +7,7 @@ import exports
 import pytest
 import report
 from recording import read_all
-from running import runtime_under_test, wrong_or_crashed
+from running import runtime_under_test
 from tier import ONLY, expect_none, summarize
 
 
@@ -17,8 +17,8 @@ def test_none_wrong_and_none_crashed():
     names = [case.name for _, program in read_all(cases) for case in program.cases]
     names = list(filter(re.compile(ONLY).search, names))
     assert names, f"no case has a name that matches {ONLY}"
-    results = checks.replay_settled(runtime, cases, names)
+    results = checks.replay_by_default(runtime, cases, names=names)
     summarize(report.totals({runtime.release: results}))
     for reason in sorted({r["detail"] for r in results.values() if r["verdict"] == "refused"}):
         summarize(f"refused: {reason}")
-    expect_none(wrong_or_crashed(results) + checks.broken_backports(results))
+    expect_none(checks.wrong_either_way(results) + checks.broken_backports(results))

@@ -2,14 +2,15 @@
 
 import checks
 import exports
+import extremes
 import gpu_costs
 import pytest
 import refusals
 import report
-from backports import operators_of
 from converting import BACKPORTS, convert_cases
 from exports import HERE, reexported
-from running import NEWEST, before, release_order, run, runtime_under_test, wrong_or_crashed
+from registry import operators_of
+from running import NEWEST, STATED, before, release_order, run, runtime_under_test
 from tier import FULL, QUICK, expect_none
 
 RELEASE = runtime_under_test().release
@@ -39,24 +40,24 @@ def part():
 
 @pytest.fixture(scope="module")
 def results(runtime, sample):
-    return checks.replay_settled(runtime, sample)
+    return checks.replay_by_default(runtime, sample)
 
 
 @pytest.fixture(scope="module")
 def converted(runtime, sample, tmp_path_factory):
     folder = tmp_path_factory.mktemp("converted")
-    convert_cases(runtime, sample, folder, *BACKPORTS)
+    convert_cases(runtime, sample, folder, *BACKPORTS, **STATED)
     return folder
 
 
 @pytest.mark.quick
 def test_none_wrong_and_none_crashed(results):
-    expect_none(wrong_or_crashed(results))
+    expect_none(checks.wrong_either_way(results))
 
 
 @pytest.mark.quick
 def test_only_the_expected_refusals(results):
-    expect_none(refusals.unexpected(RELEASE, results))
+    expect_none(refusals.unexpected(RELEASE, checks.settled(results)))
 
 
 @pytest.mark.quick
@@ -111,3 +112,12 @@ if RELEASE == "1.7" or FULL:
     @before(NEWEST)
     def test_backports_in_float_and_half_on_the_cpu(converted):
         run(NEWEST, HERE / "device_check.py", converted, "--device=cpu")
+
+
+def test_far_from_zero(runtime):
+    cases = exports.far_from_zero(FULL)
+    results = checks.replay_by_default(runtime, cases, f"--tolerance={extremes.TOLERANCE}")
+    assert all(
+        each["verdict"] == "match" for name, each in results.items() if "layer_norm/" in name
+    )
+    expect_none(checks.wrong_either_way(results))

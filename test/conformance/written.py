@@ -79,6 +79,30 @@ MIXED_OPERANDS = [
     ]
 ]
 
+# Numbers that half cannot hold, beside values that bring the result back into its range.
+SCALED_HALVES = [("(f * 5e3).half()", "1e-8"), ("(f * 1e-3).half()", "1e5")]
+SCALAR_EXPRESSIONS = [
+    "{x} * {s}",
+    "{s} * {x}",
+    "{x} / (1 / {s})",
+    "{x}.div_(1 / {s})",
+    "({s} * {s}) ** 0.5 * 1e-3 / ({x} + 9)",
+    'torch.div({x}, 1 / {s}, rounding_mode="trunc")',
+    "torch.addcmul({x} * 0, {x}, f.sign().half(), value={s})",
+    "torch.addcdiv({x} * 0, {x}, f.sign().half(), value={s})",
+    "torch.addmm({x}[:1] * 0, {x}[:, None], f.sign().half()[None], alpha={s})",
+    "torch.lerp({x} * 0, {x}, {s})",
+    "F.leaky_relu({x}, {s})",
+    "F.softplus({x}, {s} + 1)",
+    "F.normalize({x}, 2.0, 0, {s})",
+    "F.layer_norm({x}, [6], eps={s})",
+    "F.rms_norm({x}, [6], eps={s})",
+    "F.scaled_dot_product_attention("
+    "{x}[:, None], (f / 9).half()[:, None], {x}[:, None], scale={s})",
+    "{x} > {s}, {x} * 0 == {s}, f.half() >= 0.3, f.to(torch.bfloat16) != 0.3, f.half().le_(0.3)",
+    "f.half() == f.double()[2], f.half() > f[2], f.half() * 0 + 2048 == 2049, {x} < {s}",
+]
+
 
 def names() -> Iterator[str]:
     """Each is written.GROUP/LINE, and so says all that there is to export."""
@@ -89,3 +113,5 @@ def names() -> Iterator[str]:
     for expression, operands in itertools.product(MIXED_EXPRESSIONS, MIXED_OPERANDS):
         if "[" not in expression or all(map(str.isidentifier, operands)):
             yield "written.mixed/return " + expression.format(*operands)
+    for expression, (x, s) in itertools.product(SCALAR_EXPRESSIONS, SCALED_HALVES):
+        yield "written.scalars/return " + expression.format(x=x, s=s)

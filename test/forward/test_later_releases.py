@@ -20,7 +20,6 @@ from recording import read_all
 from running import Runtime
 from tier import QUICK, TIER, expect_none, summarize
 
-HERE = Path(__file__).resolve().parent
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
 
 
@@ -73,7 +72,7 @@ def lost_operators(target: Build, later: Build, converted: Path) -> list[str]:
 def test_operators(tmp_path):
     sources = [
         exports.sample(one_in=6 if QUICK else 1),
-        export(TARGET.release, HERE / "export_removed.py"),
+        export(TARGET.release, exports.HERE / "export_removed.py"),
         suite.regressions(),
         suite.generated(0, 50 if QUICK else 250),
     ]

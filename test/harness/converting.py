@@ -16,7 +16,9 @@ from running import Runtime
 BACKPORTS = ("--with-backports", "--faster-forms")
 
 
-def convert_cases(runtime: Runtime, cases: Path, folder: Path, *options: str) -> None:
+def convert_cases(
+    runtime: Runtime, cases: Path, folder: Path, *options: str, **variables: str
+) -> None:
     """Writes the same recordings into `folder`, without the archives that do not load."""
     assert runtime.dropin, "the stock runtime has no converter"
     converter = runtime.dropin.parents[1] / "bin/convert_each"
@@ -35,7 +37,7 @@ def convert_cases(runtime: Runtime, cases: Path, folder: Path, *options: str) ->
         subprocess.run(
             ["xargs", "-0", f"-n{share}", f"-P{JOBS}", converter, *options],
             input=b"\0".join(paths),
-            env={**inherited, "OMP_NUM_THREADS": "1", **runtime.later_exporter()},
+            env={**inherited, "OMP_NUM_THREADS": "1", **variables},
             check=True,
         )
         for group, programs in groups.items():

@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 import torch
 import torchscript
-from compare import difference
+from compare import TOLERANCE, difference
 from isolation import CPU_SECONDS_PER_JOB, captured_stderr, in_parallel, isolated
 from recorder import record
 from recording import Case, Program, read_all
@@ -38,7 +38,7 @@ def failure(error: Exception) -> Verdict:
     return {"verdict": verdict, "detail": " ".join(text.split())[:500]}
 
 
-def run(module: Any, case: Case, runs: int) -> Verdict:
+def run(module: Any, case: Case, runs: int, tolerance: float) -> Verdict:
     digest = hashlib.sha256()
     problem = None
     for attempt in range(runs):
@@ -49,7 +49,7 @@ def run(module: Any, case: Case, runs: int) -> Verdict:
         for leaf in (*found.outputs.values(), *found.changed.values(), *found.gradients.values()):
             digest.update(getattr(leaf, "data", repr(leaf).encode()))
             digest.update(repr((getattr(leaf, "dtype", 0), getattr(leaf, "shape", 0))).encode())
-        mismatch = difference(case, found)
+        mismatch = difference(case, found, tolerance)
         if mismatch and not problem:
             problem = f"run {attempt + 1}: {mismatch}"
     verdict = "wrong" if problem else "match"
@@ -71,7 +71,7 @@ def replay(jobs: list[tuple[Program, Case]], options: argparse.Namespace) -> Ite
             if isinstance(module, Exception):
                 verdict = failure(module)
             else:
-                verdict = run(module, case, options.runs)
+                verdict = run(module, case, options.runs, options.tolerance)
         log = [line for line in (*load_log, *run_log) if "libtorch-compat: " in line]
         yield {**verdict, "log": log}
 
@@ -91,6 +91,7 @@ def main() -> None:
     parser.add_argument("--in-process", action="store_true", help="compile the source instead")
     # The profiling executor optimizes a graph only after it has seen it run.
     parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--tolerance", type=float, default=TOLERANCE)
     parser.add_argument("--seconds", type=int, default=CPU_SECONDS_PER_JOB, help="for each case")
     parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
     parser.add_argument("--unoptimized", action="store_true", help="as long functions run")

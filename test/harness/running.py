@@ -14,6 +14,8 @@ from typing import Any, Callable, Dict, Iterable
 from sources import HARNESS
 
 NEWEST = "2.14"
+# Archives from 2.1 on look alike, so without this one may pass for the runtime's own.
+STATED = {"LIBTORCH_COMPAT_EXPORTER": NEWEST}
 
 Results = Dict[str, Dict[str, Any]]
 
@@ -78,14 +80,6 @@ class Runtime:
             self.run(HARNESS / "replay.py", cases, results, *options, **variables)
             verdicts: Results = json.loads(results.read_text())
         return verdicts
-
-    def later_exporter(self) -> dict[str, str]:
-        """From 2.1 on, an archive passes for the runtime's own without these variables.
-
-        They name a release that comes after every runtime.
-        """
-        looks_alike = release_order(self.release) >= (2, 1)
-        return {"LIBTORCH_COMPAT_EXPORTER": "2.99"} if looks_alike else {}
 
 
 def runtime_under_test() -> Runtime:

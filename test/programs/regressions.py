@@ -1,6 +1,6 @@
 """Programs that an old optimizer gets wrong. Each takes one tensor of three dimensions."""
 
-from typing import Any, List, Optional, Tuple
+from typing import Any, Dict, List, Optional, Tuple
 
 import torch
 from torch import Tensor, nn
@@ -204,3 +204,34 @@ def rank_of_a_backport(x: Tensor) -> Tensor:
 @without_gradients
 def booleans_times_one(x: Tensor) -> Tensor:
     return (x > 0) * 1
+
+
+@without_gradients
+def draws_from_constants(x: Tensor) -> Tensor:
+    """Each pass of the loop draws anew, and so does each of two equal calls."""
+    draws: List[Tensor] = []
+    for _ in range(x.size(0)):
+        noise = torch.normal(0.0, 1.0, [64]), torch.normal(0.0, 1.0, [64])
+        draws.append(noise[0])
+        draws.append(noise[0] - noise[1])
+        draws.append(torch.feature_dropout(torch.ones([8, 8, 1]), 0.5, True).flatten())
+        draws.append(torch.alpha_dropout(torch.ones([64]), 0.5, True))
+    return (torch.stack(draws[:4]) != torch.stack(draws[4:])).any(1)
+
+
+def parts_by_name(x: Tensor) -> Dict[str, List[Tensor]]:
+    return {"scaled": [x * 2, x * 3], "same": [x]}
+
+
+@with_gradients
+def containers_that_leave_no_grad(x: Tensor) -> Tensor:
+    with torch.no_grad():
+        parts = parts_by_name(x)
+        rows, _ = torch.broadcast_tensors(x * 2, x[0])
+    return parts["scaled"][0] * parts["scaled"][1] * parts["same"][0] * rows
+
+
+@without_gradients
+def gradient_of_erfcx_where_it_overflows(x: Tensor) -> Optional[Tensor]:
+    y = (x.abs() * -10 - 8).detach().requires_grad_()
+    return torch.autograd.grad([torch.special.erfcx(y).sum()], [y])[0]

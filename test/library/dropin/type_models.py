@@ -104,7 +104,15 @@ class BoolKeysOut(Holder):
             flipped.append(not key)
         empty: Dict[bool, int] = {}
         empty[n > 0] = 3
-        return literal[n > 0], list(literal.keys()), computed.items(), flipped, empty.popitem()
+        kept = literal, computed, self.stored
+        return (
+            literal[n > 0],
+            list(literal.keys()),
+            computed.items(),
+            flipped,
+            empty.popitem(),
+            kept,
+        )
 
 
 class BoolItem(nn.Module):

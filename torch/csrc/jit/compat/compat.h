@@ -57,7 +57,6 @@ struct Finding {
     MissingFeature, // The runtime lacks it, and the drop-in supplies it.
     EdgeCase, // The runtime has it, and goes wrong only on unusual inputs.
     SparseTensor, // The drop-in loads it, but the runtime cannot save it.
-    LaterChange, // A release after this runtime gives it another meaning.
     ChangedMeaning, // The runtime's meaning is not the exporter's.
     AmbiguousMeaning, // That depends on the exporter, which is not known.
     NoBackport, // The runtime lacks it, and so does the drop-in.
@@ -70,7 +69,7 @@ struct Finding {
   enum class Action {
     Backported,
     ChangedMeaning, // The exporter's meaning replaces the runtime's.
-    AmbiguousMeaning, // The model warns where the two differ.
+    AmbiguousMeaning, // A call raises where the two differ.
     RaisesIfReached,
     NeedsLibrary,
     Refused, // The archive cannot be loaded.

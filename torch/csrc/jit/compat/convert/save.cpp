@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/convert/printer_faults.h>
 #include <torch/csrc/jit/compat/convert/upgraders.h>
 #include <torch/csrc/jit/compat/loader/exporter_bounds.h>
+#include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <torch/csrc/jit/resource_guard.h>

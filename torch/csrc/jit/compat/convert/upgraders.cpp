@@ -2,37 +2,16 @@
 
 #include <torch/csrc/jit/compat/core/runtime.h>
 #include <torch/csrc/jit/compat/core/walker.h>
-#include <torch/csrc/jit/compat/ops/registry.h>
+#include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
-#include <torch/csrc/jit/frontend/resolver.h>
-#include <torch/csrc/jit/frontend/schema_matching.h>
-
+#include <cstring>
 #include <set>
 
 namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-constexpr char kUpgraderPrefix[] = "__torch__.libtorch_compat.stand_ins";
-
-// TorchScript cannot ask for its release, and refuses an unknown operator even
-// in a branch that never runs. But it skips a branch that `isinstance` rules
-// out. These two operators took only numbers at first, so that their result's
-// type tells the release while the code is compiled.
-std::string sourceOf(const Backport& upgrader) {
-  std::string source = upgrader.header + upgrader.body + "\n";
-  replaceAll(
-      source,
-      "SINCE_1_8",
-      "isinstance(torch.copysign(torch.ones([1]), torch.ones([1])), Tensor)");
-  replaceAll(
-      source,
-      "SINCE_1_9",
-      "isinstance(torch.frexp(torch.ones([1]))[0], Tensor)");
-  return source;
-}
 
 const Backport* upgraderFor(const Node& node) {
   const FunctionSchema* schema = node.maybeSchema();
@@ -51,26 +30,12 @@ const Backport* upgraderFor(const Node& node) {
   return nullptr;
 }
 
-// Backports outlive the module and may call upgraders, so these have to as
-// well.
-Function& compiled(const Backport& upgrader) {
-  static auto& unit = *new CompilationUnit;
-  const c10::QualifiedName prefix(kUpgraderPrefix);
-  const c10::QualifiedName name(prefix, upgrader.name);
-  if (unit.find_function(name) == nullptr) {
-    unit.define(prefix, sourceOf(upgrader), nativeResolver(), nullptr);
-  }
-  return unit.get_function(name);
-}
-
-void replaceByCall(Node& node, Function& function) {
+void replaceByCall(Node& node, const Backport& upgrader) {
   Graph& graph = *node.owningGraph();
   const WithInsertPoint guard(&node);
-  MatchedSchema match;
-  match.inputs = node.inputs().vec();
-  match.return_types = {function.getSchema().returns().at(0).type()};
-  Node* last = graph.insertFunctionCall(&function, match)->node();
-  last->setSourceRange(node.sourceRange());
+  Node* last =
+      callUpgrader(upgrader, graph, node.sourceRange(), node.inputs().vec())
+          ->node();
   if (node.outputs().size() > 1) {
     last = graph.insertNode(graph.createTupleUnpack(last->output()))
                ->setSourceRange(node.sourceRange());
@@ -99,7 +64,7 @@ void callUpgraders(const Module& module) {
         pending.push_back(
             node->input(0)->type()->expect<FunctionType>()->function());
       } else if (const Backport* upgrader = upgraderFor(*node)) {
-        replaceByCall(*node, compiled(*upgrader));
+        replaceByCall(*node, *upgrader);
       }
     });
   }
@@ -107,11 +72,15 @@ void callUpgraders(const Module& module) {
 
 std::string withAllBranches(const std::string& saved) {
   std::string text;
-  for (const auto& each : Registry::get().upgraders()) {
-    const Backport& upgrader = *each.second.function;
-    if (contains(saved, "def " + upgrader.name + "(")) {
-      text += sourceOf(upgrader);
-    }
+  for (size_t start = 0; start < saved.size();) {
+    const size_t end = std::min(saved.find("\ndef ", start), saved.size()) + 1;
+    const std::string function = saved.substr(start, end - start);
+    const size_t name = std::strlen("def ");
+    const Backport* upgrader = Registry::get().function(
+        function.substr(name, function.find('(') - name));
+    // An archive that was converted before may have one that is ours no longer.
+    text += upgrader != nullptr ? sourceOfUpgrader(*upgrader) : function;
+    start = end;
   }
   return text;
 }

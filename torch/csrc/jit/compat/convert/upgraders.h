@@ -11,11 +11,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// The record that the runtime saves the upgraders to. Its name is a part of the
-// format of converted archives.
-constexpr char kUpgraderRecord[] =
-    "code/__torch__/libtorch_compat/stand_ins.py";
-
 // Calls an upgrader in place of each operator that has one.
 void callUpgraders(const Module& module);
 

@@ -74,7 +74,6 @@ Finding::Action actionFor(Finding::Kind kind) {
     case Finding::Kind::MissingFeature:
     case Finding::Kind::EdgeCase:
     case Finding::Kind::SparseTensor:
-    case Finding::Kind::LaterChange:
       return Finding::Action::Backported;
     case Finding::Kind::ChangedMeaning:
       return Finding::Action::ChangedMeaning;
@@ -153,13 +152,10 @@ std::shared_ptr<LoadContext> LoadContext::of(const SourceRange& range) {
   return found == liveContexts().by_id.end() ? nullptr : found->second.lock();
 }
 
-bool LoadContext::anyExists() {
-  const std::lock_guard<std::mutex> lock(liveContexts().mutex);
-  return !liveContexts().by_id.empty();
-}
-
 std::string LoadContext::tag() const {
-  const Release newest = is_pt2 ? kFutureRelease : report.newest_exporter;
+  const bool needs_passes =
+      is_pt2 || (has_autocast && traits.asks_about_autocast);
+  const Release newest = needs_passes ? kFutureRelease : report.newest_exporter;
   return kTagStart + std::to_string(id_) + " " + report.oldest_exporter.str() +
       " " + newest.str() + "\n";
 }
@@ -169,9 +165,9 @@ bool mayBeNewerCode(const SourceRange& range) {
   return kRuntime < releaseInTag(tail, tail.size() - 1);
 }
 
-bool isNewerCode(const SourceRange& range) {
+Release oldestExporterOf(const SourceRange& range) {
   const std::string tail = endOfSource(range, kLongestTag);
-  return kRuntime < releaseInTag(tail, tail.rfind(' '));
+  return releaseInTag(tail, tail.rfind(' '));
 }
 
 bool LoadContext::wantsPlaces() const {

@@ -13,6 +13,7 @@
 
 #include <torch/csrc/jit/compat/compat.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
+#include <torch/csrc/jit/compat/source/traits.h>
 
 #include <map>
 #include <memory>
@@ -55,7 +56,6 @@ class LoadContext {
 
   // Null unless the code is that of an archive or a backport being compiled.
   static std::shared_ptr<LoadContext> of(const SourceRange& range);
-  static bool anyExists();
 
   ~LoadContext();
   LoadContext(const LoadContext&) = delete;
@@ -110,10 +110,9 @@ class LoadContext {
   // Whether it was a .pt2. Its exporter ran that without TorchScript's
   // optimizer, so to the optimizer's hooks it is newer than any runtime.
   bool is_pt2 = false;
-  // Whether a call that has been compiled so far makes a complex tensor.
-  bool makes_complex = false;
-  // Whether one changes the shape of a tensor in place.
-  bool reshapes_in_place = false;
+  // Of the whole archive. For a backport, of the calls compiled so far.
+  CodeTraits traits;
+
   // Whether the archive holds tensors in half or bfloat16, or casts to them.
   bool has_low_precision = false;
   // Whether it has `with torch.autocast`, and then each function's graph as it
@@ -136,9 +135,9 @@ class LoadContext {
   std::set<std::string> noted_;
 };
 
-// LoadContext::mayBeNewer and isNewer, for code whose load has ended.
+// What the LoadContext knew, for code whose load has ended.
 bool mayBeNewerCode(const SourceRange& range);
-bool isNewerCode(const SourceRange& range);
+Release oldestExporterOf(const SourceRange& range);
 
 } // namespace compat
 } // namespace jit

@@ -205,6 +205,9 @@ std::string Archive::open() {
   context_->has_low_precision =
       identity_.find(pt2::kLowPrecisionRecord) != nullptr;
 
+  for (const ZipEntry& record : identity_.records) {
+    context_->has_autocast |= endsWith(record.name, "amp/autocast_mode.py");
+  }
   boundExporter(
       identity_,
       [&](const std::string& name) {
@@ -273,15 +276,16 @@ std::string Archive::readCode(const std::string& name) {
 
 // What one record says may decide how another is compiled.
 const Declarations& Archive::declarations() {
-  const bool is_needed = needsDeclarations(kRuntime) || context_->mayBeNewer();
+  const bool is_needed = needsDeclarations(kRuntime) ||
+      context_->mayBeNewer() || context_->is_pt2 || context_->has_autocast;
   if (!declarations_read_ && is_needed) {
     declarations_read_ = true;
     for (const ZipEntry& record : identity_.records) {
       if (isCode(record.name)) {
         const std::string& code = codeReadAhead(record.name);
         collectDeclarations(record.name, code, kRuntime, declarations_);
-        context_->has_autocast |= endsWith(record.name, "amp/autocast_mode.py");
         context_->has_low_precision |= castsToLowPrecision(code);
+        context_->traits.addCode(code);
       }
     }
   }
@@ -311,17 +315,8 @@ std::string Archive::translateCode(const std::string& name) {
   return std::move(result.text) + context_->tag();
 }
 
-// By the names of the operators alone, so it may be any tensor that is written.
-bool Archive::codeWritesInPlace() {
-  for (const ZipEntry& record : identity_.records) {
-    if (isCode(record.name) && writesInPlace(read_(record.name))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 std::string Archive::translatePickle(const std::string& name) {
+  declarations();
   std::string pickle = read_(name);
   const UnusualTensors found = takeTensorsApart(pickle);
   const std::string lacks = ", which LibTorch " + kRuntime.str() + " ";
@@ -340,7 +335,7 @@ std::string Archive::translatePickle(const std::string& name) {
             "cannot load. Store it with to_dense() or to_sparse_coo(), or use "
             "a newer LibTorch.");
   }
-  if (found.shares_across_bits && codeWritesInPlace()) {
+  if (found.shares_across_bits && context_->traits.writes_in_place) {
     refuse(
         "conjugate or negative view",
         "the model holds a tensor and a conjugate or negative view of it" +

@@ -23,6 +23,12 @@ class Archive {
 
   Archive(Identity identity, ByteSource bytes, Read read);
 
+  // The reader checks the version as it opens the file. From then on it gets
+  // the stored records unless a load begins, because PyTorch also opens an
+  // archive to copy it, as `_backport_for_mobile` does.
+  enum class Stage { Opening, Open, Loading };
+  Stage stage = Stage::Opening;
+
   static bool isVersionRecord(const std::string& name);
 
   const std::string& root() const {
@@ -66,7 +72,6 @@ class Archive {
   std::string translateCode(const std::string& name);
   std::string translateDebug(const std::string& name);
   std::string translatePickle(const std::string& name);
-  bool codeWritesInPlace();
 
   Identity identity_;
   ByteSource bytes_;

@@ -2,7 +2,7 @@
 
 #include <torch/csrc/jit/compat/loader/readers.h>
 #include <torch/csrc/jit/compat/loader/stored_tensors.h>
-#include <torch/csrc/jit/compat/support/limits.h>
+#include <torch/csrc/jit/compat/loader/type_names.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <ATen/Functions.h>
@@ -41,26 +41,6 @@ bool isNewConvolutionState(const at::StrongTypePtr& type, const IValue& state) {
              type.type_->annotation_str(),
              "__torch__.torch.classes.quantized.Conv") &&
       elementsOf(state).at(0).isString();
-}
-
-// The type hooks have made the keys' type int. Nested objects are already done.
-void makeBoolKeysInts(const IValue& value, size_t depth = 0) {
-  if (depth > kMaxPickleNesting) {
-    return;
-  }
-  if (value.isGenericDict()) {
-    auto dict = value.toGenericDict();
-    for (const auto& entry : dict.copy()) {
-      makeBoolKeysInts(entry.value(), depth + 1);
-      if (entry.key().isBool() && dict.erase(entry.key()) > 0) {
-        dict.insert(IValue(int64_t{entry.key().toBool()}), entry.value());
-      }
-    }
-  } else if (value.isTuple() || value.isList()) {
-    for (const IValue& element : elementsOf(value)) {
-      makeBoolKeysInts(element, depth + 1);
-    }
-  }
 }
 
 // An exporter puts any value that holds a string outside ASCII among the
@@ -103,6 +83,7 @@ IValue readPickle(
   if (!archive || !loader) {
     return read(loader);
   }
+  const AllowAnyInClasses unions;
   TensorAssembler assembler;
   const auto assemble = [&](const IValue& value) {
     return archive->hasTensorsInParts() ? assembler.assemble(value) : value;
@@ -124,9 +105,6 @@ IValue readPickle(
               "quantized convolution state",
               "Rearranged as 1.6 stores it.");
           state = oldConvolutionState(elementsOf(state));
-        }
-        if (runtimeLacks(kBoolKeysSince)) {
-          makeBoolKeysInts(state);
         }
         return (*loader)(type, std::move(state));
       })));

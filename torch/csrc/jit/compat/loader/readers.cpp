@@ -112,6 +112,9 @@ void initReader(Reader* reader) {
       throwIdentity(identity, &error);
     }
   }
+  if (archive) {
+    archive->stage = Archive::Stage::Open;
+  }
   OpenPt2Files::get().exchange(reader, program);
 }
 
@@ -126,9 +129,14 @@ bool hasRecord(Reader* reader, const std::string& name) {
   if (Reader* translation = translationOf(reader)) {
     return hasRecord(translation, name);
   }
-  if (archiveOf(reader)) {
-    return Archive::isVersionRecord(name) ||
-        stock.has_record(reader, storedName(name));
+  if (const auto archive = archiveOf(reader)) {
+    if (starts_load) {
+      archive->stage = Archive::Stage::Loading;
+    }
+    return archive->stage == Archive::Stage::Open
+        ? stock.has_record(reader, name)
+        : Archive::isVersionRecord(name) ||
+            stock.has_record(reader, storedName(name));
   }
   const bool found = stock.has_record(reader, name);
   if (!found && starts_load) {
@@ -159,7 +167,8 @@ Record getRecord(
 
   Record record;
   std::string translated;
-  if (archive->translate(name, translated)) {
+  if (archive->stage != Archive::Stage::Open &&
+      archive->translate(name, translated)) {
     record = Record(
         c10::GetCPUAllocator()->allocate(translated.size()), translated.size());
     std::memcpy(

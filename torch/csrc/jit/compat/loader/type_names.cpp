@@ -21,6 +21,9 @@ void noteType(
   }
 }
 
+// The classes of an archive are compiled while its pickles are read.
+thread_local int pickles_being_read = 0;
+
 // The nearest type that holds all the members. Exported code narrows a union
 // with isinstance and unchecked_cast, which work on Any as well. None has to
 // show in the type, or `x is None` would be compiled as false.
@@ -96,20 +99,27 @@ TypePtr subscriptType(
       parser->parseTypeFromExpr(items[0])->kind() == BoolType::Kind) {
     noteType(
         "Dict with bool keys",
-        "Read as one with the keys 0 and 1.",
+        "Its type is read as one with int keys.",
         expr.range());
     return DictType::create(boolKeyType(), parser->parseTypeFromExpr(items[1]));
   }
   return stock.subscript_type(parser, name, expr);
 }
 
-// A Union attribute has become Any, which attributes may not otherwise be.
+AllowAnyInClasses::AllowAnyInClasses() {
+  ++pickles_being_read;
+}
+
+AllowAnyInClasses::~AllowAnyInClasses() {
+  --pickles_being_read;
+}
+
 void checkNoAny(
     const c10::Type& owner,
     const char* what,
     const std::string& name,
     const TypePtr& type) {
-  if (!LoadContext::anyExists()) {
+  if (pickles_being_read == 0) {
     stock.check_no_any(owner, what, name, type);
   }
 }

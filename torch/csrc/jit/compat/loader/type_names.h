@@ -16,6 +16,15 @@ TypePtr subscriptType(
     const ScriptTypeParser* parser,
     const std::string& name,
     const Subscript& expr);
+// A Union attribute has become Any, which attributes may not otherwise be. So
+// while one of these lives, checkNoAny lets its thread pass.
+struct AllowAnyInClasses {
+  AllowAnyInClasses();
+  ~AllowAnyInClasses();
+  AllowAnyInClasses(const AllowAnyInClasses&) = delete;
+  AllowAnyInClasses& operator=(const AllowAnyInClasses&) = delete;
+};
+
 void checkNoAny(
     const c10::Type& owner,
     const char* what,

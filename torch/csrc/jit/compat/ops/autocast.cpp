@@ -44,8 +44,9 @@ Value* insertMark(const Call& call, const char* helper, Value* value) {
 
 bool takesOverAutocast(const LoadContext& context) {
   return context.has_autocast &&
-      (runtimeLacks(kScriptAutocastSince) ? context.mayBeNewer()
-                                          : context.isNewer());
+      (runtimeLacks(kScriptAutocastSince)
+           ? context.mayBeNewer()
+           : context.isNewer() || context.traits.asks_about_autocast);
 }
 
 bool markForAutocast(Call& call) {

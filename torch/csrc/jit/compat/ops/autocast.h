@@ -16,7 +16,8 @@ namespace compat {
 // function of backports/autocast.script.
 constexpr char kAutocastMark[] = "libtorch_compat_mark::autocast";
 
-// A runtime that has autocast keeps it for archives that may be its own.
+// A runtime that has autocast keeps it for archives that may be its own, unless
+// they ask whether it is on: its optimizer crashes on that.
 bool takesOverAutocast(const LoadContext& context);
 
 // True if it has changed the call.

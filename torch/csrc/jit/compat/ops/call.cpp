@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/core/stock.h>
 #include <torch/csrc/jit/compat/ops/newest_schemas.h>
+#include <torch/csrc/jit/compat/support/text.h>
 
 #include <torch/csrc/jit/frontend/builtin_functions.h>
 #include <torch/csrc/jit/ir/constants.h>
@@ -82,9 +83,9 @@ bool fits(
       (actual->isSubtypeOf(expected) || isRepeated(actual, formal));
 }
 
-Value* Call::emitStock() const {
-  std::vector<NamedValue> positional;
-  std::vector<NamedValue> keywords;
+void Call::split(
+    std::vector<NamedValue>& positional,
+    std::vector<NamedValue>& keywords) const {
   for (const Argument& argument : arguments) {
     if (argument.keyword.empty()) {
       positional.emplace_back(loc, argument.value);
@@ -92,6 +93,12 @@ Value* Call::emitStock() const {
       keywords.emplace_back(loc, argument.keyword, argument.value);
     }
   }
+}
+
+Value* Call::emitStock() const {
+  std::vector<NamedValue> positional;
+  std::vector<NamedValue> keywords;
+  split(positional, keywords);
   return stock.emit_call(
       loc,
       graph,
@@ -194,6 +201,14 @@ TypePtr Binding::resultType() const {
   }
   return types.size() == 1 ? types[0]
                            : TypePtr(TupleType::create(std::move(types)));
+}
+
+std::string withoutInPlace(const std::string& op) {
+  if (startsWith(op, "aten::__i") && endsWith(op, "__")) {
+    return "aten::__" + op.substr(9);
+  }
+  return endsWith(op, "_") && !endsWith(op, "__") ? op.substr(0, op.size() - 1)
+                                                  : "";
 }
 
 bool isNative(const Call& call) {

@@ -33,6 +33,11 @@ struct Call {
     return {context, loc, graph, std::move(other_op), std::move(others)};
   }
 
+  // Its arguments, as the runtime's compiler takes them.
+  void split(
+      std::vector<NamedValue>& positional,
+      std::vector<NamedValue>& keywords) const;
+
   // Hands the call to the runtime's own emitBuiltinCall.
   Value* emitStock() const;
 };
@@ -87,6 +92,10 @@ bool fits(
     const TypePtr& actual,
     const Argument& formal,
     c10::TypeEnv& variables);
+
+// "aten::mul_" gives "aten::mul", and "aten::__iand__" gives "aten::__and__".
+// Empty for an operator that does not work in place.
+std::string withoutInPlace(const std::string& op);
 
 // Whether an overload of the runtime's takes the call as it is.
 bool isNative(const Call& call);

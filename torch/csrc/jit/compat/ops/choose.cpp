@@ -2,6 +2,8 @@
 
 #include <torch/csrc/jit/compat/ops/module_index.h>
 #include <torch/csrc/jit/compat/ops/run_time_choices.h>
+#include <torch/csrc/jit/compat/ops/unsettled_meanings.h>
+#include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/support/settings.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
@@ -30,8 +32,8 @@ bool isExportersResult(const Value* result, const Call& call) {
 }
 
 bool fixesThisRuntime(const BackportUse& use) {
-  return use.kind != BackportUse::Kind::Missing && kRuntime < use.fixed_in &&
-      use.broken_from <= kRuntime;
+  return use.kind != BackportUse::Kind::Missing &&
+      runtimeIsIn({use.broken_from, use.fixed_in});
 }
 
 // One change may have a function for this runtime, and another that works only
@@ -55,71 +57,62 @@ bool fixesWhereItMayRun(const BackportUse& use, const Call& call) {
        !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty());
 }
 
-bool hasUpgrader(const std::string& op) {
-  const auto& all = Registry::get().upgraders();
-  return std::any_of(all.begin(), all.end(), [&](const auto& upgrader) {
-    return upgrader.first == op;
-  });
+// Fixing errors and garbage does no harm to an archive that turns out to be the
+// runtime's own. Another meaning would, and so would other rounding.
+bool exporterWants(const BackportUse& use, const LoadContext& context) {
+  const Release oldest = context.report.oldest_exporter;
+  const Release newest = context.report.newest_exporter;
+  switch (use.kind) {
+    case BackportUse::Kind::Fix:
+    case BackportUse::Kind::Gradient:
+      return context.mayBeNewer();
+    case BackportUse::Kind::Refined:
+      // Archives from 2.1 on look alike. For one of those we assume the newest
+      // release, unless it may be the runtime's own.
+      return use.fixed_in <= oldest ||
+          (context.isNewer() && kByteOrderSince <= oldest &&
+           (use.fixed_in <= newest || use.fixed_in == kFutureRelease));
+    case BackportUse::Kind::OlderMeaning:
+      return newest < use.fixed_in;
+    case BackportUse::Kind::OlderSubgradient:
+      // Either is valid, so it takes an exporter that is named.
+      return newest < use.fixed_in && oldest == newest;
+    default:
+      return use.fixed_in <= oldest;
+  }
+}
+
+bool applies(const BackportUse& use, const Call& call) {
+  const LoadContext& context = call.context;
+  const bool is_needed = use.isForNewerRuntimes()
+      ? context.mayRunIn({use.fixed_in, kFutureRelease})
+      : fixesWhereItMayRun(use, call);
+  return is_needed && (!use.complex_only || context.traits.makes_complex) &&
+      exporterWants(use, context) &&
+      (use.only_if.empty() || !isRuledOutByConstants(use, call));
 }
 
 class Chooser {
  public:
   Chooser(LoadContext& context, const Backport* caller)
-      : context_(context), report_(context.report), caller_(caller) {}
+      : context_(context), caller_(caller) {}
 
   // For an operator that the runtime has, but with a narrower or other meaning.
   MaybePlan fix(const Call& call) const {
     if (context_.isBackport()) {
       return nextFix(call);
     }
-    for (const BackportUse& use : Registry::get().uses(call.op)) {
-      if (use.givesOnlyGradient() && applies(use, call)) {
-        const MaybePlan fixed = fixedValue(call);
-        const MaybePlan value = fixed ? fixed : unfixed(call);
-        if (auto plan = value ? planGradient(use, call, *value) : value) {
-          return plan;
-        }
-      }
+    if (auto plan = fixedGradient(call)) {
+      return plan;
     }
     return fixedValue(call);
   }
 
-  // Emits the warning for a meaning that the archive cannot settle, if the call
-  // or the one that it is a variant of has such a meaning.
-  void warnOfAmbiguity(const Call& call) const {
-    for (const BackportUse& use : Registry::get().uses(call.op)) {
-      if (use.kind == BackportUse::Kind::Changed && fixesThisRuntime(use) &&
-          isUnsettled(use)) {
-        const bool newer_wins = wantsNewerMeaning(use);
-        const MaybePlan older = newer_wins ? unfixed(call) : anyPlan(call);
-        if (const auto plan =
-                older ? planWarning(use, call, *older, newer_wins) : older) {
-          carryOut(*plan, call);
-          return;
-        }
-      }
+  MaybePlan unfixed(const Call& call) const {
+    if (isNative(call)) {
+      return Plan{Finding::Kind::MissingFeature, kSupplied, &Call::emitStock};
     }
-    planVariant(call, [this](const Call& base) -> MaybePlan {
-      warnOfAmbiguity(base);
-      return c10::nullopt;
-    });
-  }
-
-  // For a meaning that the archive has and that a later release gave up, unless
-  // an upgrader keeps it.
-  void noteLaterChange(const Call& call) const {
-    for (const BackportUse& use : Registry::get().uses(call.op)) {
-      if (use.kind == BackportUse::Kind::Changed && fixesThisRuntime(use) &&
-          report_.newest_exporter < use.fixed_in && !hasUpgrader(call.op) &&
-          planBackport(use, call, RunTimeChecks::Allowed)) {
-        context_.note(
-            Finding::Kind::LaterChange,
-            call.op,
-            "Its result for some arguments changes in " + use.fixed_in.str() +
-                ".",
-            call.loc);
-      }
-    }
+    return replacement(call);
   }
 
   // For a call that no overload of the runtime's takes. The cheapest comes
@@ -200,35 +193,33 @@ class Chooser {
   }
 
  private:
-  bool isUnsettled(const BackportUse& use) const {
-    return report_.oldest_exporter < use.fixed_in &&
-        use.fixed_in <= report_.newest_exporter;
-  }
-
-  // Archives from 2.1 on look alike. For one of those we assume the newest
-  // release, unless it may be the runtime's own.
-  bool wantsNewerMeaning(const BackportUse& use) const {
-    const Release oldest = report_.oldest_exporter;
-    return use.fixed_in <= oldest ||
-        (context_.isNewer() && kByteOrderSince <= oldest &&
-         (use.fixed_in <= report_.newest_exporter ||
-          use.fixed_in == kFutureRelease));
-  }
-
-  // Fixing errors and garbage does no harm to an archive that turns out to be
-  // the runtime's own. Another meaning would, and so would other rounding.
-  bool applies(const BackportUse& use, const Call& call) const {
-    if (!fixesWhereItMayRun(use, call) ||
-        (use.complex_only && !context_.makes_complex)) {
-      return false;
+  MaybePlan fixedGradient(const Call& call) const {
+    if (!fixes_gradients_) {
+      return c10::nullopt;
     }
-    return use.kind == BackportUse::Kind::Fix ||
-            use.kind == BackportUse::Kind::Gradient
-        ? context_.mayBeNewer()
-        : wantsNewerMeaning(use);
+    Chooser of_values = *this;
+    of_values.fixes_gradients_ = false;
+    for (const BackportUse& use : Registry::get().uses(call.op)) {
+      if (use.givesOnlyGradient() && applies(use, call)) {
+        const MaybePlan value = of_values.anyPlan(call);
+        if (auto plan = value ? planGradient(use, call, *value) : value) {
+          return plan;
+        }
+      }
+    }
+    // In place, only a call that autograd follows goes by way of a new tensor.
+    const MaybePlan by_copy = withoutInPlace(call.op).empty()
+        ? c10::nullopt
+        : planVariant(
+              call, [this](const Call& base) { return fixedGradient(base); });
+    const MaybePlan plain = by_copy ? of_values.anyPlan(call) : by_copy;
+    return plain ? planIfDifferentiated(*by_copy, *plain) : plain;
   }
 
   MaybePlan fixedValue(const Call& call) const {
+    if (auto plan = planUpgrader(call)) {
+      return plan;
+    }
     for (const BackportUse& use : Registry::get().uses(call.op)) {
       if (!use.givesOnlyGradient() && applies(use, call)) {
         const auto checks = use.kind == BackportUse::Kind::Changed
@@ -269,16 +260,9 @@ class Chooser {
     return plan ? plan : unfixed(call);
   }
 
-  MaybePlan unfixed(const Call& call) const {
-    if (isNative(call)) {
-      return Plan{Finding::Kind::MissingFeature, kSupplied, &Call::emitStock};
-    }
-    return replacement(call);
-  }
-
   LoadContext& context_;
-  const Report& report_;
   const Backport* caller_;
+  bool fixes_gradients_ = true;
 };
 
 } // namespace
@@ -290,10 +274,8 @@ Value* emitChosen(
   LoadContext& context = call.context;
   const Chooser chooser(context, caller);
   if (!context.isBackport()) {
-    chooser.warnOfAmbiguity(call);
-    if (context.options.for_later_releases) {
-      chooser.noteLaterChange(call);
-    }
+    checkUnsettledMeanings(
+        call, [&](const Call& each) { return chooser.unfixed(each); });
   }
   if (const auto plan = chooser.fix(call)) {
     return chooser.carryOut(*plan, call);

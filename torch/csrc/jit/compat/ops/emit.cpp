@@ -4,24 +4,16 @@
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
 #include <torch/csrc/jit/compat/ops/choose.h>
 #include <torch/csrc/jit/compat/ops/faster_forms.h>
+#include <torch/csrc/jit/compat/ops/foreach.h>
 #include <torch/csrc/jit/compat/ops/low_precision.h>
 #include <torch/csrc/jit/compat/ops/missing_types.h>
 #include <torch/csrc/jit/compat/ops/replaced_dtypes.h>
 #include <torch/csrc/jit/compat/ops/traced_numbers.h>
 #include <torch/csrc/jit/compat/support/text.h>
-#include <torch/csrc/jit/compat/tables/operator_facts.h>
 
 namespace torch {
 namespace jit {
 namespace compat {
-namespace {
-
-bool makesComplex(const std::string& op) {
-  return startsWith(op, "aten::fft_") || endsWith(op, "complex") ||
-      hasFact(op, Fact::GivesComplex);
-}
-
-} // namespace
 
 Value* emitCall(
     const SourceRange& loc,
@@ -58,11 +50,15 @@ Value* emitCall(
   if (caller != nullptr) {
     name = Symbol::fromQualString(call.op);
   }
+  if (Value* result = emitForeach(call)) {
+    return result;
+  }
   if (Value* result = emitMissingType(call)) {
     return result;
   }
-  context->makes_complex |= makesComplex(call.op);
-  context->reshapes_in_place |= hasFact(call.op, Fact::ReshapesInPlace);
+  if (context->isBackport()) {
+    context->traits.addCall(call.op);
+  }
   bool changed = guardTypes(call);
   changed |= replaceDtypes(call);
   changed |= restoreTracedNumber(call);

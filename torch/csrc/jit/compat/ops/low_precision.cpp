@@ -36,16 +36,20 @@ bool expectsLowPrecision(const LoadContext& context) {
                 : context.has_low_precision;
 }
 
+std::string functionalOf(const Call& call) {
+  const std::string functional = withoutInPlace(call.op);
+  return functional.empty() ? call.op : functional;
+}
+
 Upcast upcastOf(const Call& call) {
   const LoadContext& context = call.context;
-  std::string op = call.op;
-  if (endsWith(op, "_") && !endsWith(op, "__")) {
-    op.pop_back();
-  }
+  const std::string op = functionalOf(call);
   if (context.isBackport() || !context.mayBeNewer() ||
       !(startsWith(op, "aten::") || startsWith(op, "torchvision::")) ||
       contains(op, "::new_") || endsWith(op, "_like") ||
-      hasFact(op, Fact::NeverUpcast)) {
+      hasFact(op, Fact::NeverUpcast) ||
+      (hasFact(op, Fact::UndeclaredView) &&
+       !hasFact(op, Fact::InaccurateInHalf))) {
     return Upcast::Never;
   }
   const std::vector<BackportUse>& uses = Registry::get().uses(op);
@@ -170,25 +174,6 @@ Value* emitIsNeeded(const Call& call, const Roles& roles, Upcast upcast) {
   return needed;
 }
 
-Call emitUpcasts(const Call& call, const Roles& roles, Value* needed) {
-  std::vector<size_t> places = roles.tensors;
-  if (roles.dtype) {
-    places.push_back(*roles.dtype);
-  }
-  const std::vector<Value*> given =
-      fmap(places, [&](size_t place) { return call.arguments[place].value; });
-  const std::vector<Value*> wide = emitChangeIf(call, needed, given, [&] {
-    return fmap(given, [&](Value* value) {
-      return callHelper("in_float32", call, {value});
-    });
-  });
-  Call in_float32 = call;
-  for (size_t i = 0; i < places.size(); ++i) {
-    in_float32.arguments[places[i]].value = wide[i];
-  }
-  return in_float32;
-}
-
 Value* emitResultDtype(const Call& call, const Roles& roles) {
   Value* none = call.graph.insertConstant(IValue());
   Value* leader = none;
@@ -198,6 +183,31 @@ Value* emitResultDtype(const Call& call, const Roles& roles) {
   }
   Value* dtype = roles.dtype ? call.arguments[*roles.dtype].value : none;
   return callHelper("dtype_to_round_to", call, {dtype, leader});
+}
+
+Call emitUpcasts(const Call& call, const Roles& roles, Value* needed) {
+  std::vector<size_t> places = roles.tensors;
+  if (roles.dtype) {
+    places.push_back(*roles.dtype);
+  }
+  const bool compares = hasFact(functionalOf(call), Fact::Compares);
+  if (compares && !holdsTensors(call.arguments[1].value->type())) {
+    places.push_back(1);
+  }
+  const std::vector<Value*> given =
+      fmap(places, [&](size_t place) { return call.arguments[place].value; });
+  const std::vector<Value*> wide = emitChangeIf(call, needed, given, [&] {
+    Value* common = compares ? emitResultDtype(call, roles) : nullptr;
+    return fmap(given, [&](Value* value) {
+      return compares ? callHelper("rounded_in_float32", call, {value, common})
+                      : callHelper("in_float32", call, {value});
+    });
+  });
+  Call in_float32 = call;
+  for (size_t i = 0; i < places.size(); ++i) {
+    in_float32.arguments[places[i]].value = wide[i];
+  }
+  return in_float32;
 }
 
 // Only the first `defined` results are rounded.

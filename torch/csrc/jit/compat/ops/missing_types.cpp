@@ -30,9 +30,9 @@ Value* emitWithBoolKeys(const Call& call) {
     call.context.note(
         Finding::Kind::MissingFeature,
         "Dict with bool keys",
-        "Read as one with the keys 0 and 1.",
+        "Its type is read as one with int keys.",
         call.loc);
-    return call.as("aten::Int").emitStock()->setType(boolKeyType());
+    return emitHelper("bool_key", call, {self})->setType(boolKeyType());
   }
   const auto dict = self->type()->cast<DictType>();
   if (!dict || dict->getKeyType().get() != boolKeyType().get()) {

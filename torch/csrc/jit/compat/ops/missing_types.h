@@ -9,7 +9,7 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// The key type of a dictionary that has 0 and 1 in place of bools. It equals
+// The key type of a dictionary that holds bools on 1.6. It equals
 // int, and only its address tells the two apart.
 const TypePtr& boolKeyType();
 

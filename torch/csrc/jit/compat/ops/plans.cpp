@@ -166,15 +166,6 @@ Value* emitOlderOverload(
   return result.emitStock();
 }
 
-// "aten::mul_" gives "aten::mul", and "aten::__iand__" gives "aten::__and__".
-std::string withoutInPlace(const std::string& op) {
-  if (startsWith(op, "aten::__i") && endsWith(op, "__")) {
-    return "aten::__" + op.substr(9);
-  }
-  return endsWith(op, "_") && !endsWith(op, "__") ? op.substr(0, op.size() - 1)
-                                                  : "";
-}
-
 // Copying a view onto the tensor that it views would scramble it.
 bool givesNewTensor(const Call& call) {
   const std::vector<Binding> bindings = Binding::toNewest(call);
@@ -222,12 +213,20 @@ std::pair<Finding::Kind, std::string> purposeOf(const BackportUse& use) {
           "PyTorch " + use.fixed_in.str() +
               " changed its result for some arguments. The drop-in gives the "
               "newer one."};
+    case BackportUse::Kind::OlderMeaning:
+      return {
+          Finding::Kind::ChangedMeaning,
+          "PyTorch " + use.fixed_in.str() +
+              " changed its result for some arguments. The drop-in keeps the "
+              "older one."};
     case BackportUse::Kind::Fix:
       return {
           Finding::Kind::EdgeCase,
           "This runtime fails or goes wrong on some inputs."};
     case BackportUse::Kind::Refined:
-      return {Finding::Kind::EdgeCase, "This runtime computes it less well."};
+      return {
+          Finding::Kind::EdgeCase,
+          "This runtime rounds, or orders ties, in another way."};
     default:
       return {Finding::Kind::EdgeCase, "This runtime's gradient can differ."};
   }
@@ -275,7 +274,7 @@ MaybePlan planBackport(
 
   const auto purpose = purposeOf(use);
   return Plan{
-      purpose.first,
+      use.rare ? Finding::Kind::EdgeCase : purpose.first,
       purpose.second + passing->caveat(),
       [&use, compiled, passing = *passing](const Call& call) {
         if (isLogging()) {

@@ -44,6 +44,8 @@ void readDecorator(
       {"refined", Kind::Refined},
       {"gradient", Kind::Gradient},
       {"subgradient", Kind::Subgradient},
+      {"older_meaning", Kind::OlderMeaning},
+      {"older_subgradient", Kind::OlderSubgradient},
       {"faster", Kind::Faster},
       {"upgrader", Kind::Upgrader},
   };
@@ -51,7 +53,8 @@ void readDecorator(
   if (kind == kinds.end()) {
     malformed(file, statement, "unknown decorator");
   }
-  BackportUse use{kind->second, nullptr, kFutureRelease, {1, 0}, "", false, ""};
+  BackportUse use;
+  use.kind = kind->second;
 
   std::vector<std::string> operators;
   for (size_t i = 3; i < statement.tokens().size(); ++i) {
@@ -62,9 +65,12 @@ void readDecorator(
       if (!parseRelease(unquoted(statement, i), release)) {
         malformed(file, statement, "expected a release in quotes");
       }
-    } else if (statement.is(i, "when")) {
+    } else if (isOneOf(statement.text(i), {"when", "only_if"})) {
+      (statement.is(i, "when") ? use.when : use.only_if) =
+          statement.text(i + 2);
       i += 2;
-      use.when = statement.text(i);
+    } else if (statement.is(i, "rare")) {
+      use.rare = true;
     } else if (statement.is(i, "complex_only")) {
       use.complex_only = true;
     } else if (statement.is(i, "unless_one")) {
@@ -80,6 +86,9 @@ void readDecorator(
   if (use.kind == (has_end ? Kind::Missing : Kind::Changed)) {
     malformed(
         file, statement, "@changed needs `fixed_in`, and @backport takes none");
+  }
+  if (use.kind == Kind::OlderMeaning && (!has_end || use.when.empty())) {
+    malformed(file, statement, "@older_meaning needs `until` and `when`");
   }
   for (const std::string& name : operators) {
     decorations.emplace_back(name, use);

@@ -43,27 +43,40 @@ struct BackportUse {
     Refined,
     Gradient,
     Subgradient,
+    OlderMeaning,
+    OlderSubgradient,
     Faster,
     Upgrader,
   };
 
   Kind kind;
-  const Backport* function;
-  Release fixed_in; // The first runtime that does without it.
-  Release broken_from;
-  // For a changed meaning, the function that tells at run time whether the two
-  // meanings differ for a call. Without one, both are computed and compared.
-  // For a gradient, the one that tells whether the runtime's needs replacing.
-  // For a faster form, the one that tells whether it wins.
+  const Backport* function = nullptr;
+  // The release that made the change. A runtime before it needs the newer
+  // behavior supplied, and one from it on the older.
+  Release fixed_in = kFutureRelease;
+  Release broken_from = {1, 0};
+  // For a meaning, the function that tells at run time whether the two differ
+  // for a call. Without one, both are computed and compared. For a gradient,
+  // the one that tells whether the runtime's needs replacing. For a faster
+  // form, the one that tells whether it wins.
   std::string when;
+  // A function of arguments that are no tensors. Where they are constants and
+  // it says no, the change does not concern the call.
+  std::string only_if;
+  // So few calls are affected that it is reported as an edge case.
+  bool rare = false;
   // Spares the archives in which no call makes a complex tensor.
-  bool complex_only;
+  bool complex_only = false;
   // Spares a faster form the calls in which this argument is known to be 1, as
   // it is by default.
   std::string unless_one;
 
   bool givesOnlyGradient() const {
-    return kind == Kind::Gradient || kind == Kind::Subgradient;
+    return kind == Kind::Gradient || kind == Kind::Subgradient ||
+        kind == Kind::OlderSubgradient;
+  }
+  bool isForNewerRuntimes() const {
+    return kind == Kind::OlderMeaning || kind == Kind::OlderSubgradient;
   }
 };
 

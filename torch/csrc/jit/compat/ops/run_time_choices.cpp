@@ -4,24 +4,86 @@
 #include <torch/csrc/jit/compat/support/settings.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
+#include <torch/csrc/jit/runtime/graph_executor.h>
+
+#include <algorithm>
+
 namespace torch {
 namespace jit {
 namespace compat {
 namespace {
 
-// The newer meaning must neither write nor raise here, since the archive may
-// want the older one.
-Value* emitComparison(
-    const BackportUse& use,
-    const Plan& older,
+const Backport& functionNamed(const std::string& name) {
+  const Backport* function = Registry::get().function(name);
+  TORCH_CHECK(function, kMessagePrefix, "no backport is named ", name);
+  return *function;
+}
+
+// An optional argument that the call leaves out is None, because defaults
+// change too.
+std::vector<Value*> emitInputs(
+    const Backport& condition,
     const Binding& binding,
     const Call& call) {
-  const MaybePlan newer = planBackport(use, call, RunTimeChecks::Forbidden);
-  if (binding.schema().is_mutable() || !newer ||
-      newer->kind == Finding::Kind::NoBackport) {
-    return call.graph.insertConstant(true);
+  return fmap(condition.parameters, [&](const Backport::Parameter& parameter) {
+    const int source =
+        binding.schema().argumentIndexWithName(parameter.name).value();
+    return binding.isOmitted(source) &&
+            startsWith(parameter.annotation, "Optional[")
+        ? call.graph.insertConstant(IValue())
+        : binding.emit(source, call);
+  });
+}
+
+const CompiledBackport& compileCondition(
+    const Backport& condition,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  const CompiledBackport* compiled = compileBackport(
+      call.context, condition, call.op, fmap(inputs, [](Value* input) {
+        return unshapedType(input->type());
+      }));
+  TORCH_CHECK(compiled->function, kMessagePrefix, compiled->refusal);
+  return *compiled;
+}
+
+c10::optional<IValue> constantOf(Value* value) {
+  if (value->node()->kind() != prim::ListConstruct) {
+    return toIValue(value);
   }
-  return emitHelper("differ", call, {older.emit(call), newer->emit(call)});
+  c10::impl::GenericList list(value->type()->containedTypes()[0]);
+  for (Value* item : value->node()->inputs()) {
+    const auto constant = constantOf(item);
+    if (!constant) {
+      return c10::nullopt;
+    }
+    list.push_back(*constant);
+  }
+  return IValue(list);
+}
+
+bool isKnownToBeFalse(
+    const Backport& condition,
+    const Binding& binding,
+    const Call& call) {
+  const auto& parameters = condition.parameters;
+  if (std::any_of(parameters.begin(), parameters.end(), [](const auto& each) {
+        return contains(each.annotation, "Tensor");
+      })) {
+    return false;
+  }
+  const std::vector<Value*> inputs = emitInputs(condition, binding, call);
+  Stack stack;
+  for (Value* input : inputs) {
+    const auto constant = constantOf(input);
+    if (!constant) {
+      return false;
+    }
+    stack.push_back(*constant);
+  }
+  const GraphOptimizerEnabledGuard optimizer(false);
+  compileCondition(condition, call, inputs).function->run(stack);
+  return !stack.back().toBool();
 }
 
 bool isTensor(const Value* value) {
@@ -66,24 +128,22 @@ Value* emitCondition(
     const std::string& name,
     const Binding& binding,
     const Call& call) {
-  const Backport* function = Registry::get().function(name);
-  TORCH_CHECK(function, kMessagePrefix, "no backport is named ", name);
-  std::vector<Value*> inputs;
-  for (const Backport::Parameter& parameter : function->parameters) {
-    const int source =
-        binding.schema().argumentIndexWithName(parameter.name).value();
-    const bool is_none = binding.isOmitted(source) &&
-        startsWith(parameter.annotation, "Optional[");
-    inputs.push_back(
-        is_none ? call.graph.insertConstant(IValue())
-                : binding.emit(source, call));
+  const Backport& condition = functionNamed(name);
+  const std::vector<Value*> inputs = emitInputs(condition, binding, call);
+  return emitBackport(compileCondition(condition, call, inputs), call, inputs);
+}
+
+bool isRuledOutByConstants(const BackportUse& use, const Call& call) {
+  if (use.only_if.empty() && use.when.empty()) {
+    return false;
   }
-  const CompiledBackport* compiled = compileBackport(
-      call.context, *function, call.op, fmap(inputs, [](Value* input) {
-        return unshapedType(input->type());
-      }));
-  TORCH_CHECK(compiled->function, kMessagePrefix, compiled->refusal);
-  return emitBackport(*compiled, call, inputs);
+  const auto binding =
+      bindToBackport(*use.function, call, RunTimeChecks::Allowed);
+  const auto is_false = [&](const std::string& name) {
+    return !name.empty() &&
+        isKnownToBeFalse(functionNamed(name), *binding, call);
+  };
+  return binding && (is_false(use.only_if) || is_false(use.when));
 }
 
 Value* emitChoice(
@@ -119,40 +179,18 @@ Value* emitRequiresGrad(const Call& call) {
   return wanted;
 }
 
-MaybePlan planWarning(
-    const BackportUse& use,
-    const Call& call,
-    const Plan& older,
-    bool newer_wins) {
-  const auto binding =
-      bindToBackport(*use.function, call, RunTimeChecks::Allowed);
-  if (!binding) {
-    return c10::nullopt;
-  }
-  const std::string warning = c10::str(
-      kMessagePrefix,
-      "PyTorch ",
-      use.fixed_in.str(),
-      " changed what ",
-      call.op,
-      " gives for these arguments, and the archive does not tell which release "
-      "wrote it. ",
-      newer_wins ? "The newer meaning is used." : "The older meaning stays.",
-      " To settle it, set "
-      "LIBTORCH_COMPAT_EXPORTER to the release that exported the model.");
-  return Plan{
-      Finding::Kind::AmbiguousMeaning,
-      "Its meaning changed in " + use.fixed_in.str() +
-          ", and the archive may be older or newer. " +
-          (newer_wins ? "The newer one is used." : "The runtime's stays.") +
-          " The model warns if that matters for a call.",
-      [&use, warning, older, binding = *binding](const Call& call) {
-        Value* differs = use.when.empty()
-            ? emitComparison(use, older, binding, call)
-            : emitCondition(use.when, binding, call);
-        return emitHelper(
-            "warn_if", call, {differs, call.graph.insertConstant(warning)});
-      }};
+MaybePlan planIfDifferentiated(const Plan& differentiated, const Plan& plain) {
+  Plan plan =
+      plain.kind == Finding::Kind::MissingFeature ? differentiated : plain;
+  plan.emit = [differentiated, plain](const Call& call) {
+    Value* always = call.graph.insertConstant(true);
+    return emitChoice(
+        call,
+        emitHelper("needs_formula", call, {always, emitRequiresGrad(call)}),
+        [&] { return partsOf(differentiated.emit(call)); },
+        [&] { return partsOf(plain.emit(call)); });
+  };
+  return plan;
 }
 
 MaybePlan planGradient(

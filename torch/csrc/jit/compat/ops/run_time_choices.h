@@ -8,26 +8,24 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// For a changed meaning that the archive cannot settle. It goes before the
-// call, and warns if the meanings differ for the arguments that the call gets.
-MaybePlan planWarning(
-    const BackportUse& use,
-    const Call& call,
-    const Plan& older,
-    bool newer_wins);
-
 // Takes the result from `value`, and its gradient from the function.
 MaybePlan planGradient(
     const BackportUse& use,
     const Call& call,
     const Plan& value);
 
-// Calls a function that takes, by name, any of the operator's arguments. An
-// optional one that the call leaves out is None, because defaults change too.
+// Takes `differentiated` for a call that autograd follows, and else `plain`.
+MaybePlan planIfDifferentiated(const Plan& differentiated, const Plan& plain);
+
+// Calls a function that takes, by name, any of the operator's arguments.
 Value* emitCondition(
     const std::string& name,
     const Binding& binding,
     const Call& call);
+
+// Whether the constants among the call's arguments make one of the use's
+// conditions false.
+bool isRuledOutByConstants(const BackportUse& use, const Call& call);
 
 // Emits `first() if condition else second()`, where both give tensors.
 Value* emitChoice(

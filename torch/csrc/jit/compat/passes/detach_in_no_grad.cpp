@@ -8,8 +8,11 @@
 #include <torch/csrc/jit/compat/passes/passes.h>
 
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/backport_compiler.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace torch {
@@ -39,12 +42,46 @@ Node* createDetach(Value* tensor, const Node& beside) {
       ->setSourceRange(beside.sourceRange());
 }
 
-void detachAround(Node* node) {
+// Whether detaching the result, or the parts of a tuple, would miss a tensor.
+bool hidesTensors(const TypePtr& type, bool may_be_tuple = true) {
+  const bool is_open = may_be_tuple && type->kind() == TupleType::Kind;
+  const auto parts = type->containedTypes();
+  return std::any_of(parts.begin(), parts.end(), [&](const TypePtr& part) {
+    return (!is_open && part->kind() == TensorType::Kind) ||
+        hidesTensors(part, false);
+  });
+}
+
+bool isOnlyUnpacked(const Value* value) {
+  return std::all_of(
+      value->uses().begin(), value->uses().end(), [](const Use& use) {
+        return use.user->kind() == prim::TupleUnpack;
+      });
+}
+
+void detachAround(Node* node, LoadContext& context) {
   if (!computes(*node)) {
+    return;
+  }
+  // Inside the callee, each tensor can be detached where it is made.
+  Function* callee = calleeOf(*node);
+  if (callee != nullptr &&
+      hidesTensors(node->output()->type(), isOnlyUnpacked(node->output()))) {
+    Node* const before = node->prev();
+    Node* const after = node->next();
+    inlineCall(node, *graphOf(*callee));
+    node->destroy();
+    forEachNode({before->next(), after}, [&](Node* inner) {
+      detachAround(inner, context);
+    });
     return;
   }
   const std::string op = node->kind().toQualString();
   const bool in_place = endsWith(op, "_") && !endsWith(op, "__");
+  // Such as meshgrid, and unlike what merely rearranges a list.
+  const bool gives_list = node->outputs().size() == 1 &&
+      isTensorList(node->output()->type()) && node->maybeSchema() != nullptr &&
+      !node->schema().returns()[0].type()->hasFreeVariables();
   for (Value* result : node->outputs()) {
     if (result->type()->kind() != TensorType::Kind) {
       continue;
@@ -58,16 +95,22 @@ void detachAround(Node* node) {
     }
   }
   for (size_t i = 0; i < node->inputs().size(); ++i) {
-    if (node->input(i)->type()->kind() == TensorType::Kind) {
+    Value* input = node->input(i);
+    if (input->type()->kind() == TensorType::Kind) {
       node->replaceInput(
-          i, createDetach(node->input(i), *node)->insertBefore(node)->output());
+          i, createDetach(input, *node)->insertBefore(node)->output());
+    } else if (gives_list && isTensorList(input->type())) {
+      const WithInsertPoint guard(node);
+      const SourceRange loc = node->sourceRange();
+      const Call site{context, loc, *node->owningGraph(), "", {}};
+      node->replaceInput(i, callHelper("each_detached", site, {input}));
     }
   }
 }
 
 } // namespace
 
-bool detachInNoGrad(const std::shared_ptr<Graph>& graph, LoadContext&) {
+bool detachInNoGrad(const std::shared_ptr<Graph>& graph, LoadContext& context) {
   if (!runtimeLacks(kGradModeSince)) {
     return false;
   }
@@ -83,7 +126,9 @@ bool detachInNoGrad(const std::shared_ptr<Graph>& graph, LoadContext&) {
       return true;
     }
     if (depth > 0) {
-      forEachNode({node, node->next()}, detachAround);
+      forEachNode({node, node->next()}, [&](Node* inner) {
+        detachAround(inner, context);
+      });
     }
     return false;
   });

@@ -47,7 +47,7 @@ bool hideNeutralOperands(
       rewriteNodes(graph->block(), [](Node* node) {
            const bool hides = mayBeTakenForIdentity(*node);
            if (hides) {
-             hideArgument(node, 1);
+             hideArgument(node, 1, node->input(0));
            }
            return hides;
          });

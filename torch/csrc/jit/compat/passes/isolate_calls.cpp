@@ -1,7 +1,6 @@
-// Puts each call that the optimizer would mishandle into a branch of its own.
-// The other arm gives the call's input, so alias analysis knows that the result
-// may be a view of it. And a node that is alone in its block is neither merged
-// with another nor differentiated symbolically.
+// Puts each call that the optimizer would mishandle into a branch of its own. A
+// node that is alone in its block is neither merged with another nor
+// differentiated symbolically, and nothing is inferred about its result.
 //
 // Before:  y = torch.dropout(x, p, train)
 // After:   y = torch.dropout(x, p, train) if x.element_size() > 0 else x
@@ -9,9 +8,7 @@
 #include <torch/csrc/jit/compat/passes/passes.h>
 
 #include <torch/csrc/jit/compat/core/walker.h>
-#include <torch/csrc/jit/compat/ops/newest_schemas.h>
 #include <torch/csrc/jit/compat/passes/rewrites.h>
-#include <torch/csrc/jit/compat/tables/operator_facts.h>
 
 #include <algorithm>
 
@@ -23,30 +20,6 @@ namespace {
 bool mayBeTensor(const Value* value) {
   return !value->mustBeNone() &&
       value->type()->isSubtypeOf(OptionalType::ofTensor());
-}
-
-bool isTensorList(const TypePtr& type) {
-  return type->isSubtypeOf(ListType::ofTensors());
-}
-
-// The views in a list can be traced to their tensor only if the schema says
-// that the tensor escapes, as in `Tensor(a -> *)`.
-bool declaresView(const FunctionSchema& schema) {
-  if (schema.arguments().empty() || schema.returns().size() != 1) {
-    return false;
-  }
-  const auto& alias = schema.arguments()[0].alias_info();
-  return alias &&
-      (!isTensorList(schema.returns()[0].type()) || alias->isWildcardAfter());
-}
-
-bool isUndeclaredView(const Node& node) {
-  const auto& newest = newestSchemas(node.kind().toQualString());
-  if (std::none_of(newest.begin(), newest.end(), declaresView)) {
-    return false;
-  }
-  const FunctionSchema* own = node.maybeSchema();
-  return own != nullptr && !declaresView(*own);
 }
 
 // A write to a view that a symbolic derivative gave does not reach the gradient
@@ -107,11 +80,7 @@ c10::optional<Release> mishandledUntil(const Node& node) {
       return each.fixed_in;
     }
   }
-  if (runtimeIsIn(kMergesRandomCalls) && hasFact(op, Fact::UndeclaredRandom)) {
-    return kMergesRandomCalls.end;
-  }
-  return hasFact(op, Fact::UndeclaredView) ? c10::make_optional(kFutureRelease)
-                                           : c10::nullopt;
+  return c10::nullopt;
 }
 
 // These operators are common, and go wrong only beside complex tensors or a
@@ -120,13 +89,13 @@ bool isMishandledInThisArchive(Symbol op, const LoadContext& context) {
   // The symbolic derivative of `abs` takes a sign, which complex numbers lack.
   // On 1.6, none gives a complex result a gradient. Later ones do not
   // conjugate, which matters once the code runs without the drop-in.
-  if (context.makes_complex && op.is_aten() &&
+  if (context.traits.makes_complex && op.is_aten() &&
       (op == aten::abs || runtimeIsIn(kLosesComplexGradients) ||
        context.options.for_later_releases)) {
     return true;
   }
   // `x.t().t()` becomes x, and then follows a later change of x's shape.
-  return op == aten::t && context.reshapes_in_place;
+  return op == aten::t && context.traits.reshapes_in_place;
 }
 
 // From 1.11 on, a convolution accepts an input with no batch dimension, but the
@@ -137,47 +106,17 @@ bool isTakenToHaveBatch(Symbol op) {
       (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
 }
 
-// From 1.7 on, broadcast_tensors is taken to give new tensors if its list has
-// no other use.
-bool isTakenToCopy(const Node& node, const LoadContext& context) {
-  return node.kind() == aten::broadcast_tensors &&
-      context.mayRunIn(kTakesBroadcastsForNew) &&
-      node.input()->node()->kind() == prim::ListConstruct &&
-      !node.input()->node()->inputs().empty();
-}
-
-void isolateInBranch(Node* node) {
-  Value* tensor = node->input(0);
-  Value* result = node->output();
-  Node* branch = insertOpaqueBranch(node, result->type());
-  result->replaceAllUsesWith(branch->output());
-  Block* taken = branch->blocks()[0];
-  node->moveBefore(taken->return_node());
-  taken->registerOutput(result);
-  Block* never = branch->blocks()[1];
-  if (isTensorValue(tensor) && !isTensorValue(result)) {
-    Graph& graph = *node->owningGraph();
-    tensor = never->appendNode(graph.createList(TensorType::get(), {tensor}))
-                 ->output();
-  }
-  never->registerOutput(tensor);
-}
-
 // On 1.6 a node with constant arguments does not count as alone in its block,
 // and so gets a symbolic derivative after all. We hide that they are constants.
 void hideScalarArguments(Node* node) {
   for (size_t i = 1; i < node->inputs().size(); ++i) {
     if (!node->input(i)->type()->isSubtypeOf(OptionalType::ofTensor())) {
-      hideArgument(node, i);
+      hideArgument(node, i, node->input(0));
     }
   }
 }
 
 bool isolateIfMishandled(Node* node, LoadContext& context) {
-  if (isTakenToCopy(*node, context)) {
-    isolateInBranch(node);
-    return true;
-  }
   if (node->inputs().empty() || !isTensorValue(node->input(0)) ||
       node->outputs().size() != 1 ||
       !(isTensorValue(node->output()) ||
@@ -185,25 +124,22 @@ bool isolateIfMishandled(Node* node, LoadContext& context) {
     return false;
   }
   const c10::optional<Release> until = mishandledUntil(*node);
-  const bool is_view = isUndeclaredView(*node);
-  const bool is_mishandled = until ||
-      isMishandledInThisArchive(node->kind(), context) ||
-      isTakenToHaveBatch(node->kind()) || isViewThatMayBeWritten(*node);
-  if (!is_view && !is_mishandled) {
+  if (!until && !isMishandledInThisArchive(node->kind(), context) &&
+      !isTakenToHaveBatch(node->kind()) && !isViewThatMayBeWritten(*node)) {
     return false;
   }
   // Where its exporter does no better, the stock library is fit for the model.
-  if (until ? *until < kFutureRelease : is_view) {
+  if (until && *until < kFutureRelease) {
     context.note(
         Finding::Kind::EdgeCase,
         node->kind().toQualString(),
         "This runtime's optimizer can mishandle it.",
         node->sourceRange());
   }
-  if (is_mishandled && runtimeIsIn(kDifferentiatesLoneNodes)) {
+  if (runtimeIsIn(kDifferentiatesLoneNodes)) {
     hideScalarArguments(node);
   }
-  isolateInBranch(node);
+  isolateInBranch(node, node->input(0));
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 
 namespace torch {
 namespace jit {
@@ -27,6 +28,7 @@ constexpr size_t kMostNodesOptimized = 3000;
 struct InlinedFunction {
   size_t nodes = 0;
   bool is_newer = false;
+  bool expects_float32_products = false;
 
   bool isTooLong() const {
     return nodes > kMostNodesOptimized;
@@ -36,7 +38,11 @@ struct InlinedFunction {
   void add(Graph& graph) {
     findNode(graph.block(), [this](const Node* node) {
       ++nodes;
-      is_newer = is_newer || isNewerCode(node->sourceRange());
+      if (!is_newer) {
+        const Release exporter = oldestExporterOf(node->sourceRange());
+        is_newer = kRuntime < exporter;
+        expects_float32_products = kMultipliesInTf32.end <= exporter;
+      }
       Function* callee = calleeOf(*node);
       if (callee != nullptr && !isTooLong()) {
         add(*graphOf(*callee));
@@ -46,33 +52,37 @@ struct InlinedFunction {
   }
 };
 
-bool isLongAndNewer(Function& function) {
+// Every call of a model comes here, from any number of threads.
+InlinedFunction surveyOf(Function& function) {
   using Key = std::weak_ptr<Graph>;
-  static auto& mutex = *new std::mutex;
-  static auto& known = *new std::map<Key, bool, std::owner_less<Key>>;
+  static auto& mutex = *new std::shared_timed_mutex;
+  static auto& known =
+      *new std::map<Key, InlinedFunction, std::owner_less<Key>>;
   static size_t size_to_sweep_at = 0;
 
   const std::shared_ptr<Graph> graph = graphOf(function);
-  const std::lock_guard<std::mutex> lock(mutex);
-  const auto found = known.find(graph);
-  if (found != known.end()) {
-    return found->second;
+  {
+    const std::shared_lock<std::shared_timed_mutex> reading(mutex);
+    const auto found = known.find(graph);
+    if (found != known.end()) {
+      return found->second;
+    }
   }
+  InlinedFunction inlined;
+  inlined.add(*graph);
+  if (inlined.isTooLong() && inlined.is_newer) {
+    log(function.qualname().qualifiedName() +
+        " is long, and is optimized only where operators can be fused");
+  }
+  const std::lock_guard<std::shared_timed_mutex> writing(mutex);
   if (known.size() >= size_to_sweep_at) {
     for (auto each = known.begin(); each != known.end();) {
       each = each->first.expired() ? known.erase(each) : std::next(each);
     }
     size_to_sweep_at = 2 * known.size();
   }
-  InlinedFunction inlined;
-  inlined.add(*graph);
-  const bool verdict = inlined.isTooLong() && inlined.is_newer;
-  if (verdict) {
-    log(function.qualname().qualifiedName() +
-        " is long, and is optimized only where operators can be fused");
-  }
-  known.emplace(graph, verdict);
-  return verdict;
+  known.emplace(graph, inlined);
+  return inlined;
 }
 
 bool isOnGpu(const IValue& argument) {
@@ -98,9 +108,16 @@ bool mayFuse(at::ArrayRef<IValue> arguments) {
 void runFunction(GraphFunction* function, Stack& stack) {
   function->ensure_defined();
   const size_t count = std::min(function->num_inputs(), stack.size());
+  const InlinedFunction inlined = surveyOf(*function);
+  const bool is_long = inlined.isTooLong() && inlined.is_newer;
   const GraphOptimizerEnabledGuard optimizer(
-      getGraphExecutorOptimize() &&
-      (!isLongAndNewer(*function) || mayFuse(last(stack, count))));
+      getGraphExecutorOptimize() && (!is_long || mayFuse(last(stack, count))));
+#if LIBTORCH_HAS_TF32
+  c10::optional<at::NoTF32Guard> in_float32;
+  if (inlined.expects_float32_products) {
+    in_float32.emplace();
+  }
+#endif
   stock.run_function(function, stack);
 }
 

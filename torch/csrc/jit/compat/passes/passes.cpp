@@ -23,16 +23,18 @@ struct NamedPass {
 };
 
 // keep_branches_apart comes before the passes that add branches of their own,
-// and isolate_calls after those that add nodes beside a call.
+// and the last two after those that add nodes beside a call.
 constexpr NamedPass kPasses[] = {
     {"resolve_autocast", resolveAutocast, false},
     {"normalize_ops", runStockNormalizeOps, false},
     {"detach_in_no_grad", detachInNoGrad, false},
+    {"write_through_conjugates", writeThroughConjugates, false},
     {"fold_integer_tests", foldIntegerTests, false},
     {"keep_branches_apart", keepBranchesApart, true},
     {"declare_skipped_loops", declareSkippedLoops, true},
     {"hide_inferred_types", hideInferredTypes, true},
     {"hide_neutral_operands", hideNeutralOperands, true},
+    {"declare_effects", declareEffects, true},
     {"isolate_calls", isolateCalls, true},
 };
 

@@ -22,6 +22,8 @@ GraphPass keepBranchesApart;
 GraphPass declareSkippedLoops;
 GraphPass hideInferredTypes;
 GraphPass hideNeutralOperands;
+GraphPass writeThroughConjugates;
+GraphPass declareEffects;
 GraphPass isolateCalls;
 
 } // namespace compat

@@ -14,6 +14,7 @@
 #include <torch/csrc/jit/compat/ops/autocast.h>
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
 #include <torch/csrc/jit/compat/ops/replaced_dtypes.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <unordered_map>
@@ -110,11 +111,7 @@ class AutocastResolver {
       return false;
     }
     Node* before = call->prev();
-    const size_t first = call->kind() == prim::CallFunction ? 1 : 0;
-    call->output()->replaceAllUsesWith(
-        insertGraph(
-            *call->owningGraph(), *marked->second, call->inputs().slice(first))
-            .at(0));
+    inlineCall(call, *marked->second);
     resolve({before->next(), call});
     return true;
   }

@@ -17,21 +17,44 @@ Value* insertBefore(
       ->setType(std::move(type));
 }
 
-Node* insertOpaqueBranch(Node* node, TypePtr result) {
+Node* insertOpaqueBranch(Node* node, Value* tensor) {
+  Graph& graph = *node->owningGraph();
   const WithInsertPoint guard(node);
-  Value* tensor = node->input(0);
-  if (tensor->node()->kind() == prim::ListConstruct) {
-    tensor = tensor->node()->inputs()[0];
+  Value* zero = graph.insertConstant(0);
+  if (tensor == nullptr) {
+    Value* none = graph.insertConstant(IValue());
+    Value* sizes =
+        graph.insertNode(graph.createList(IntType::get(), {zero}))->output();
+    tensor = insertBefore(
+        node, "aten::rand", {sizes, none, none, none, none}, TensorType::get());
   }
   Value* size =
       insertBefore(node, "aten::element_size", {tensor}, IntType::get());
-  Value* zero = node->owningGraph()->insertConstant(0);
   Value* always = insertBefore(node, "aten::gt", {size, zero}, BoolType::get());
-  Node* branch =
-      insertBefore(node, "prim::If", {always}, std::move(result))->node();
+  Node* branch = graph.insertNode(graph.create(prim::If, {always}, 0))
+                     ->setSourceRange(node->sourceRange());
   branch->addBlock();
   branch->addBlock();
   return branch;
+}
+
+// The views in a list can be traced to their tensor only if the schema says
+// that the tensor escapes, as in `Tensor(a -> *)`.
+bool declaresView(const FunctionSchema& schema) {
+  if (schema.arguments().empty() || schema.returns().size() != 1) {
+    return false;
+  }
+  const auto& alias = schema.arguments()[0].alias_info();
+  return alias &&
+      (!isTensorList(schema.returns()[0].type()) || alias->isWildcardAfter());
+}
+
+void inlineCall(Node* call, Graph& callee) {
+  const WithInsertPoint guard(call);
+  const size_t first = call->kind() == prim::CallFunction ? 1 : 0;
+  call->output()->replaceAllUsesWith(
+      insertGraph(*call->owningGraph(), callee, call->inputs().slice(first))
+          .at(0));
 }
 
 bool isWriteOrCall(const Node& node) {
@@ -40,16 +63,49 @@ bool isWriteOrCall(const Node& node) {
       node.kind() == prim::CallFunction || node.kind() == prim::CallMethod;
 }
 
-void hideArgument(Node* node, size_t index) {
+void hideArgument(Node* node, size_t index, Value* tensor) {
   Value* argument = node->input(index);
   const TypePtr type = unshapedType(argument->type());
-  Node* branch = insertOpaqueBranch(node, type);
+  Node* branch = insertOpaqueBranch(node, tensor);
   Block* never = branch->blocks()[1];
   branch->blocks()[0]->registerOutput(argument);
   never->registerOutput(
       never->appendNode(node->owningGraph()->createUninitialized(type))
           ->output());
-  node->replaceInput(index, branch->output());
+  node->replaceInput(index, branch->addOutput()->setType(type));
+}
+
+void isolateInBranch(Node* node, Value* source) {
+  Graph& graph = *node->owningGraph();
+  const bool is_list = !isTensorValue(source);
+  const auto items = source->node()->inputs();
+  const bool has_items =
+      source->node()->kind() == prim::ListConstruct && !items.empty();
+  Node* branch = insertOpaqueBranch(
+      node, is_list ? (has_items ? items[0] : nullptr) : source);
+  Block* taken = branch->blocks()[0];
+  Block* never = branch->blocks()[1];
+  node->moveBefore(taken->return_node());
+  const WithInsertPoint inside(never);
+  for (Value* result : node->outputs()) {
+    result->replaceAllUsesWith(branch->addOutput()->setType(result->type()));
+    taken->registerOutput(result);
+    Value* alias = source;
+    if (isTensorValue(result) && is_list) {
+      alias = insertBefore(
+          never->return_node(),
+          "aten::__getitem__",
+          {source, graph.insertConstant(0)},
+          TensorType::get());
+    } else if (isTensorList(result->type()) && !is_list) {
+      alias = graph.insertNode(graph.createList(TensorType::get(), {source}))
+                  ->output();
+    } else if (!isTensorValue(result) && !isTensorList(result->type())) {
+      alias =
+          graph.insertNode(graph.createUninitialized(result->type()))->output();
+    }
+    never->registerOutput(alias);
+  }
 }
 
 } // namespace compat

@@ -244,25 +244,6 @@ std::string storedName(std::string record_name) {
       : record_name.erase(at, sizeof(kHookNamespace) - 1);
 }
 
-bool writesInPlace(const std::string& source) {
-  for (Statement statement(source); statement.next();) {
-    for (size_t i = 1; i < statement.tokens().size(); ++i) {
-      const std::string name = statement.text(i - 1);
-      const bool is_operator =
-          startsWith(name, "torch.") || startsWith(name, "ops.");
-      const bool is_in_place = endsWith(name, "__")
-          ? startsWith(name, "torch.__i") && !startsWith(name, "torch.__is")
-          : endsWith(name, "_");
-      if ((is_operator && is_in_place && statement.is(i, "(")) ||
-          (name == "out" && statement.is(i, "=") &&
-           statement.tokens()[i].depth > 0)) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
 bool castsToLowPrecision(const std::string& source) {
   if (contains(source, ".autocast.__new__(") &&
       (contains(source, "\"cpu\"") || contains(source, ".cpu.amp."))) {

@@ -42,9 +42,6 @@ struct Rewritten {
 // The rewritten code may lead the runtime to ask for a record by another name.
 std::string storedName(std::string record_name);
 
-// Whether it calls an operator such as `torch.add_`, or one with `out=`.
-bool writesInPlace(const std::string& source);
-
 // Whether it names half or bfloat16 as a dtype, or has an autocast region for
 // the CPU.
 bool castsToLowPrecision(const std::string& source);

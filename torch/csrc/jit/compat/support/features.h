@@ -25,6 +25,7 @@ constexpr Release kExitResultSince = {1, 9};
 constexpr Release kModuleIndexingSince = {1, 9};
 constexpr Release kNoneStateSince = {1, 9};
 constexpr Release kNoneTypeNameSince = {1, 9};
+constexpr Release kLazyConjugatesSince = {1, 10};
 constexpr Release kUnionsSince = {1, 10};
 constexpr Release kProfilerArgumentsSince = {1, 11};
 constexpr Release kProfilerClassSince = {1, 12};
@@ -56,11 +57,13 @@ constexpr ReleaseRange kInfersWrongTypes = {{1, 6}, {1, 7}};
 constexpr ReleaseRange kDifferentiatesLoneNodes = {{1, 6}, {1, 7}};
 constexpr ReleaseRange kLosesComplexGradients = {{1, 6}, {1, 7}};
 constexpr ReleaseRange kComparesAllConstants = {{1, 6}, {1, 7}};
-constexpr ReleaseRange kTakesBroadcastsForNew = {{1, 7}, kFutureRelease};
-constexpr ReleaseRange kMergesRandomCalls = {{1, 6}, {1, 13}};
+constexpr ReleaseRange kMissesWritesInTraining = {{1, 6}, {1, 13}};
 constexpr ReleaseRange kHoistsReadsOverWrites = {{1, 11}, {1, 12}};
 constexpr ReleaseRange kAssumesConvolutionBatch = {{1, 11}, kFutureRelease};
 constexpr ReleaseRange kDropsNeutralOperands = {{1, 11}, kFutureRelease};
+
+// By default, on a GPU that has it.
+constexpr ReleaseRange kMultipliesInTf32 = {{1, 7}, {1, 12}};
 
 // Where a long function runs without the optimizer; passes/long_functions.h
 // says why. Later releases need it for autocast.

@@ -1,8 +1,10 @@
 #include <torch/csrc/jit/compat/tables/operator_facts.h>
 
+#include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/tables.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace torch {
@@ -10,7 +12,9 @@ namespace jit {
 namespace compat {
 namespace {
 
-using FactsByOperator = std::unordered_map<std::string, std::vector<Fact>>;
+// Each fact with the arguments that it names.
+using Facts = std::map<Fact, std::vector<std::string>>;
+using FactsByOperator = std::unordered_map<std::string, Facts>;
 
 FactsByOperator readFacts() {
   const std::unordered_map<std::string, Fact> by_name = {
@@ -22,6 +26,7 @@ FactsByOperator readFacts() {
       {"inaccurate_in_half", Fact::InaccurateInHalf},
       {"backport_accurate_in_half", Fact::BackportAccurateInHalf},
       {"never_upcast", Fact::NeverUpcast},
+      {"compares", Fact::Compares},
       {"float32_by_default", Fact::Float32ByDefault},
       {"gives_float", Fact::GivesFloat},
       {"keeps_float", Fact::KeepsFloat},
@@ -30,24 +35,40 @@ FactsByOperator readFacts() {
       {"reshapes_in_place", Fact::ReshapesInPlace},
       {"view_or_copy", Fact::ViewOrCopy},
       {"undeclared_view", Fact::UndeclaredView},
-      {"undeclared_random", Fact::UndeclaredRandom},
+      {"undeclared_view_if_alone", Fact::UndeclaredViewIfAlone},
+      {"undeclared_write", Fact::UndeclaredWrite},
+      {"draws_random_numbers", Fact::DrawsRandomNumbers},
   };
   FactsByOperator facts;
-  for (const std::vector<std::string>& row : tableRows("operators.txt")) {
-    for (size_t i = 1; i < row.size(); ++i) {
-      facts[row[0]].push_back(by_name.at(row[i]));
+  for (const char* table : {"operators.txt", "effects.txt"}) {
+    for (const std::vector<std::string>& row : tableRows(table)) {
+      for (size_t i = 1; i < row.size(); ++i) {
+        const std::vector<std::string> sides = split(row[i], '=');
+        facts[row[0]][by_name.at(sides[0])] = split(sides.back(), ',');
+      }
     }
   }
   return facts;
 }
 
+const Facts& factsOf(const std::string& op) {
+  static const auto& facts = *new FactsByOperator(readFacts());
+  static const auto& none = *new Facts;
+  const auto row = facts.find(op);
+  return row == facts.end() ? none : row->second;
+}
+
 } // namespace
 
 bool hasFact(const std::string& op, Fact fact) {
-  static const auto& facts = *new FactsByOperator(readFacts());
-  const auto row = facts.find(op);
-  return row != facts.end() &&
-      std::count(row->second.begin(), row->second.end(), fact) > 0;
+  return factsOf(op).count(fact) > 0;
+}
+
+bool hasFact(const std::string& op, Fact fact, const std::string& argument) {
+  const Facts& facts = factsOf(op);
+  const auto found = facts.find(fact);
+  return found != facts.end() &&
+      std::count(found->second.begin(), found->second.end(), argument) > 0;
 }
 
 } // namespace compat

@@ -1,6 +1,7 @@
 #pragma once
 
-// Reads operators.txt, which has a row for each operator with its facts.
+// Reads operators.txt and effects.txt. Both have a row for each operator with
+// its facts. The second is generated, by watching the newest PyTorch.
 
 #include <string>
 
@@ -23,9 +24,11 @@ enum class Fact {
   // Its backport rounds only once, or leaves its sums to the runtime's kernels,
   // which on a GPU accumulate in float32 and are faster in half.
   BackportAccurateInHalf,
-  // It is never computed in float32, because it goes by its operand's dtype,
-  // may give a view without declaring it, or has a kernel for any dtype.
+  // It is never computed in float32, because it goes by its operand's dtype, or
+  // has a kernel for any dtype.
   NeverUpcast,
+  // It rounds its operands to their common dtype first, and that can decide.
+  Compares,
   // Without a dtype it makes a float32 tensor, or in the case of `full` may.
   Float32ByDefault,
   // Its result is never an integer or a bool.
@@ -37,18 +40,25 @@ enum class Fact {
   Arithmetic,
   // It may make a complex tensor of real ones, though its name does not say so.
   GivesComplex,
-  // It changes the sizes of the tensor that it is given.
+
+  // The rest are those of effects.txt.
+  // It changes the sizes, strides or storage of the tensor that it is given.
   ReshapesInPlace,
   // It gives a view or a copy, depending on the strides.
   ViewOrCopy,
-  // It may give its input or a view of it, though no release declares that.
+  DrawsRandomNumbers,
+  // These name arguments. Though no release declares it, the operator may give
+  // one or a view of it; do that with a list of one tensor; or write to one.
   UndeclaredView,
-  // It draws random numbers, which old optimizers do not know.
-  UndeclaredRandom,
+  UndeclaredViewIfAlone,
+  UndeclaredWrite,
 };
 
 // `op` is a qualified name without an overload, such as "aten::addmm".
 bool hasFact(const std::string& op, Fact fact);
+
+// The same for a fact about one of its arguments.
+bool hasFact(const std::string& op, Fact fact, const std::string& argument);
 
 } // namespace compat
 } // namespace jit

@@ -42,6 +42,15 @@ std::string newestRelease() {
   return tableRows("releases.txt").back()[0];
 }
 
+std::string releaseBefore(const std::string& release) {
+  static const auto& rows = *new auto(tableRows("releases.txt"));
+  size_t row = 0;
+  while (rows.at(row + 1)[0] != release) {
+    ++row;
+  }
+  return rows[row][0];
+}
+
 std::vector<std::string> schemaLines(const std::string& op) {
   const char* table = tableText("newest_schemas.txt");
   std::vector<std::string> lines;

@@ -39,6 +39,8 @@ def uses_in(path: Path) -> Iterator[Use]:
             for call in statement.decorator_list:
                 assert isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
                 words = {word.arg: word.value for word in call.keywords}
+                if "until" in words:
+                    words["fixed_in"] = words["until"]
                 bounds = [
                     ast.literal_eval(words[word]) if word in words else None
                     for word in ("fixed_in", "broken_from")
