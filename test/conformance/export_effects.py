@@ -83,9 +83,12 @@ class Draws(torch.nn.Module):
         self.like = [(each.shape, each.dtype) for each in like]
         self.register_buffer("last", torch.zeros_like(result))
 
-    def forward(self, x: torch.Tensor) -> Any:
+    def draw(self) -> torch.Tensor:
         constants = [torch.full(shape, 0.5, dtype=dtype) for shape, dtype in self.like]
-        first, second = (dense_tensors(self.call(*constants))[0] for _ in range(2))
+        return dense_tensors(self.call(*constants))[0]
+
+    def forward(self, x: torch.Tensor) -> Any:
+        first, second = self.draw(), self.draw()
         differ = (first != second).any(), (first != self.last).any()
         self.last.copy_(first)
         return differ
@@ -112,7 +115,7 @@ def programs_of(call: Call, name: str, tensors: list[torch.Tensor]) -> Iterator[
         return
     module = Draws(call, tensors, dense_tensors(effects.result)[0])
     # Few values, or few choices for each, may be the same twice by chance.
-    if all(all(module(torch.ones(1))) for _ in range(200)):
+    if len({pack(module.draw()) for _ in range(300)}) == 300:
         yield program_of(module, f"{name}/draws", [torch.ones(1)])
 
 

@@ -21,6 +21,8 @@ from tensors import pack, unpack
 
 def require_stable(module: Any, case: Case) -> None:
     """Out there a float32 has three decimals. A result must not depend on the last of them."""
+    if not all(unpack(each).isfinite().all() for each in case.outputs.values()):
+        raise ValueError("The result overflows.")
     generator = torch.Generator().manual_seed(0)
     for _ in range(3):
         nearby = [

@@ -9,12 +9,13 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, Iterable
 
+from checks import settled
 from exports import catalog
 from left_out import REASONS
 from registry import read_uses
 from running import Results, release_order
 
-VERDICTS = ("match", "refused", "wrong", "crashed")
+VERDICTS = ("match", "open", "refused", "wrong", "crashed")
 
 INTRODUCTION = """\
 # Operators
@@ -34,14 +35,16 @@ Where the exporter's gradient is not finite, any value passes.
 
 - **Match:** the same shape and dtype, equal integers, and floats within 1e-4 of the largest value.
   Inputs change only as they do in the exporter.
-- **Refused:** a catchable error, at load or when the operator is reached.
-  [`refusals.tsv`](../test/conformance/refusals.tsv) lists each, and any other fails the run.
+- **Open:** another result that PyTorch [leaves open](#limits), which becomes a match once the
+  exporter is stated.
+- **Refused:** a catchable error, at load or when the operator is reached. Either a
+  [meaning is unsettled](#changed-meanings), or [`refusals.tsv`](../test/conformance/refusals.tsv)
+  lists it. Any other fails the run.
 - **Wrong:** any other result.
 - **Crashed:** the process died or hung, or failed an internal assert.
 
-A runtime from 2.1 on cannot tell that an archive is newer than itself, and so keeps its own
-meanings and rounding. There, a case that warns of a changed meaning counts with the result that it
-gives once a later exporter is stated. So does one in half or bfloat16, or of a layer norm.
+All counts are with default settings. Where more cases match with `LIBTORCH_COMPAT_EXPORTER` set to
+the exporter, that share is in brackets.
 """
 
 LOW_PRECISION = """\
@@ -57,13 +60,24 @@ Archives in which only the inputs have it. Most of these refusals are the runtim
 a kernel on the CPU, and `refusals.tsv` leaves those out:
 """
 
+FAR_FROM_ZERO = """\
+## Far from zero
+
+Up to 12 samples of each entry, with 10,000 added to the first tensor or to all. A match is within
+1e-2 of the largest value. Samples are left out whose result overflows, or depends on the input's last
+digit.
+"""
+
 CHANGED = """\
 ## Changed meanings
 
-An older runtime gives another result for some calls of these, with no error. The newer meaning
-applies where the archive is known to come from that release or a later one. Where it cannot tell,
-a call for which the two differ warns, and `LIBTORCH_COMPAT_EXPORTER=1.13` settles it. Until then
-the runtime's meaning stays, unless the archive is from 2.1 on and cannot be the runtime's own.
+Some calls of these give another result from some release on, with no error. A call gets its
+exporter's meaning on any runtime. Only where the older result was a bug, it is not brought back on a
+runtime that has mended it.
+
+Where [the archive cannot tell](compatibility.md#which-release-wrote-an-archive) on which side of a
+change it is, a call raises if the two meanings differ for its values. `LIBTORCH_COMPAT_EXPORTER=1.13`
+settles that.
 """
 
 LIMITS = """\
@@ -71,17 +85,20 @@ LIMITS = """\
 
 PyTorch leaves these open, and a runtime may give another valid result:
 
-- The order of equal values in a `sort` of more than 16 without `stable=True`, and the numbering of
-  the NaNs in the inverse of `unique`.
+- Which of several equal values `argmax`, `max`, `median` or `mode` names, their order in a `sort`
+  without `stable=True`, and the order of what `unique` gives. Unless the archive may be the runtime's
+  own, these mostly follow the exporter all the same.
 - Which of several equal values gets the gradient of a sort, a median or a segment's extremum.
-- The gradient at a kink on which releases from 2.1 on disagree, since their archives look alike:
-  `clamp` at its bound, `fmax` and `fmin` at a tie, and `hardswish` at ±3.
+- The gradient at a kink, if the exporter is not known: `clamp` at its bound, `maximum`, `fmax` and
+  their kin at a tie, and `hardswish` at ±3. A `.pt2`, or a model whose exporter is stated, gets its
+  exporter's.
 - The strides of a new tensor, and so whether `reshape` gives a view of it or a copy.
 - The signs of eigenvectors and singular vectors, and the result of a factorisation that fails. A
   backport of an `_ex` factorisation raises then, rather than reporting it in `info`.
 - Rounding.
 
-Those releases also disagree on an int64 `arange` with fractional bounds, which is refused.
+Releases from 2.1 on disagree on an int64 `arange` with fractional bounds. It is refused where that
+changes its length.
 """
 
 
@@ -130,7 +147,8 @@ def totals(by_runtime: dict[str, Results]) -> str:
     rows = []
     for release, results in by_runtime.items():
         counts = Counter(result["verdict"] for result in results.values())
-        rate = f"{match_rate(results):.1f} %"
+        by_default, stated = (f"{match_rate(each):.1f} %" for each in (results, settled(results)))
+        rate = by_default if stated == by_default else f"{by_default} ({stated})"
         rows.append([release, len(results), rate, *(counts[verdict] for verdict in VERDICTS[1:])])
     return table(["Runtime", "Cases", *map(str.capitalize, VERDICTS)], rows)
 
@@ -139,7 +157,7 @@ def status(results: list[dict[str, Any]]) -> str:
     counts = Counter(result["verdict"] for result in results)
     if counts["wrong"] or counts["crashed"]:
         return "**wrong**" if counts["wrong"] else "**crashed**"
-    if not counts["match"]:
+    if not counts["match"] + counts["open"]:
         return "refused"
     lines = (line for result in results if result["verdict"] == "match" for line in result["log"])
     text = "backported" if any(re.search(r"aten::\w+ at ", line) for line in lines) else "native"
@@ -167,20 +185,17 @@ def entries(by_runtime: dict[str, Results]) -> str:
 
 
 def changed_meanings() -> str:
-    by_release = defaultdict(set)
+    changed, kept = defaultdict(set), defaultdict(set)
     for use in read_uses():
-        if use.kind == "changed" and use.fixed_in:
+        if use.kind in ("changed", "older_meaning") and use.fixed_in:
+            by_release = changed if use.kind == "changed" else kept
             by_release[use.fixed_in].add(use.operator.replace("aten::", ""))
     rows = (
-        [since, listed(sorted(by_release[since]))]
-        for since in sorted(by_release, key=release_order)
+        [since, listed(sorted(kept[since])), listed(sorted(changed[since] - kept[since]))]
+        for since in sorted({*changed, *kept}, key=release_order)
     )
-    return "\n".join(
-        [
-            CHANGED,
-            table(["Since", "Operators"], rows),
-        ]
-    )
+    header = ["Since", "Both meanings are valid", "The older result was a bug"]
+    return "\n".join([CHANGED, table(header, rows)])
 
 
 def left_out(summary: dict[str, Any]) -> str:
@@ -197,7 +212,7 @@ def left_out(summary: dict[str, Any]) -> str:
     )
 
 
-def page(cases: Path, by_runtime: dict[str, Results]) -> str:
+def page(cases: Path, by_runtime: dict[str, Results], far: dict[str, Results]) -> str:
     failures = [name for file in cases.glob("*.failures") for name in json.loads(file.read_text())]
     summary = {**catalog(), "not_exportable": failures}
     written = {
@@ -218,6 +233,8 @@ def page(cases: Path, by_runtime: dict[str, Results]) -> str:
         totals({release: of_low_precision(r, "named") for release, r in by_runtime.items()}),
         UNANNOUNCED,
         totals({release: of_low_precision(r, "traced") for release, r in by_runtime.items()}),
+        FAR_FROM_ZERO,
+        totals(far),
         changed_meanings(),
         LIMITS,
         left_out(summary),

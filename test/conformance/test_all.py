@@ -12,7 +12,7 @@ import report
 from converting import BACKPORTS, convert_cases
 from running import STATED, Runtime, before, release_order, runtime_under_test
 from tier import expect_none, summarize
-from write_page import GRADIENT_TARGETS, REACHED, RESULTS
+from write_page import FAR, GRADIENT_TARGETS, REACHED, RESULTS
 
 RELEASE = runtime_under_test().release
 BUILD = runtime_under_test().dropin.parents[1]
@@ -101,7 +101,7 @@ def test_converted_backports_run_on_stock(runtime, sample, tmp_path):
 def test_far_from_zero(runtime):
     cases = exports.far_from_zero(True)
     results = checks.replay_by_default(runtime, cases, f"--tolerance={extremes.TOLERANCE}")
-    assert all(
-        each["verdict"] == "match" for name, each in results.items() if "layer_norm/" in name
-    )
+    (BUILD / FAR).write_text(json.dumps(results))
+    norms = [each for name, each in results.items() if name.startswith("nn.functional.layer_norm/")]
+    assert {each["verdict"] for each in norms} == {"match"}
     expect_none(checks.wrong_either_way(results))

@@ -36,4 +36,4 @@ def test_with_the_dropin(cases):
 
 def test_converted(cases, tmp_path):
     convert_cases(RUNTIME, cases, tmp_path)
-    expect_none(failures(RUNTIME.stock().replay(tmp_path, "--no-grad")))
+    expect_none(failures(RUNTIME.stock().replay(tmp_path)))

@@ -117,7 +117,6 @@ if RELEASE == "1.7" or FULL:
 def test_far_from_zero(runtime):
     cases = exports.far_from_zero(FULL)
     results = checks.replay_by_default(runtime, cases, f"--tolerance={extremes.TOLERANCE}")
-    assert all(
-        each["verdict"] == "match" for name, each in results.items() if "layer_norm/" in name
-    )
+    norms = [each for name, each in results.items() if name.startswith("nn.functional.layer_norm/")]
+    assert {each["verdict"] for each in norms} == {"match"}
     expect_none(checks.wrong_either_way(results))

@@ -19,6 +19,7 @@ GRADIENT_TARGETS = {"1.6": 90, "1.8": 90, "1.10": 97, "1.13": 97, "2.0": 99, "2.
 PAGE = exports.HERE.parents[1] / "docs/operators.md"
 # Files in a build tree.
 RESULTS, REACHED = "conformance-results.json", "conformance-reached.json"
+FAR = "conformance-far.json"
 
 
 def main(paths: list[str]) -> None:
@@ -28,7 +29,8 @@ def main(paths: list[str]) -> None:
         print(f"{PAGE.name} stays: it needs a run on each of {', '.join(GRADIENT_TARGETS)}.")
         return
     results = {each: json.loads((trees[each] / RESULTS).read_text()) for each in GRADIENT_TARGETS}
-    PAGE.write_text(report.page(exports.everything(), results))
+    far = {each: json.loads((trees[each] / FAR).read_text()) for each in GRADIENT_TARGETS}
+    PAGE.write_text(report.page(exports.everything(), results, far))
     print(f"Wrote {PAGE}")
     reached = {name for tree in trees.values() for name in json.loads((tree / REACHED).read_text())}
     sys.exit("\n".join(checks.unused_backports(reached, trees)) or None)

@@ -206,19 +206,6 @@ def booleans_times_one(x: Tensor) -> Tensor:
     return (x > 0) * 1
 
 
-@without_gradients
-def draws_from_constants(x: Tensor) -> Tensor:
-    """Each pass of the loop draws anew, and so does each of two equal calls."""
-    draws: List[Tensor] = []
-    for _ in range(x.size(0)):
-        noise = torch.normal(0.0, 1.0, [64]), torch.normal(0.0, 1.0, [64])
-        draws.append(noise[0])
-        draws.append(noise[0] - noise[1])
-        draws.append(torch.feature_dropout(torch.ones([8, 8, 1]), 0.5, True).flatten())
-        draws.append(torch.alpha_dropout(torch.ones([64]), 0.5, True))
-    return (torch.stack(draws[:4]) != torch.stack(draws[4:])).any(1)
-
-
 def parts_by_name(x: Tensor) -> Dict[str, List[Tensor]]:
     return {"scaled": [x * 2, x * 3], "same": [x]}
 
@@ -235,3 +222,13 @@ def containers_that_leave_no_grad(x: Tensor) -> Tensor:
 def gradient_of_erfcx_where_it_overflows(x: Tensor) -> Optional[Tensor]:
     y = (x.abs() * -10 - 8).detach().requires_grad_()
     return torch.autograd.grad([torch.special.erfcx(y).sum()], [y])[0]
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    return a * b
+
+
+@with_gradients
+def complex_made_after_the_code_that_takes_it(x: Tensor) -> Tensor:
+    y = product(x, x)
+    return torch.view_as_real(product(torch.fft.rfft(x), y[:, :, :3]))

@@ -135,6 +135,24 @@ def gradient(output: Tensor, source: Tensor) -> Optional[Tensor]:
     return torch.autograd.grad([(output * output).sum()], [source])[0]
 
 
+class DrawsFromConstants(nn.Module):
+    def forward(self, x: Tensor):
+        """Each pass of the loop draws anew, and so does each of two equal calls."""
+        draws = []
+        for _ in range(x.size(0)):
+            noise = torch.normal(0.0, 1.0, [64]), torch.normal(0.0, 1.0, [64])
+            draws.append(noise[0])
+            draws.append(noise[0] - noise[1])
+            draws.append(torch.feature_dropout(torch.ones([8, 8, 1]), 0.5, True).flatten())
+            draws.append(torch.alpha_dropout(torch.ones([64]), 0.5, True))
+        return (torch.stack(draws[:4]) != torch.stack(draws[4:])).any(1)
+
+
+class OwnGradient(nn.Module):
+    def forward(self, x: Tensor):
+        return gradient(x.requires_grad_(), x)
+
+
 class Gradients(nn.Module):
     def forward(self, x: Tensor):
         x = x.unsqueeze(0).clone().requires_grad_()

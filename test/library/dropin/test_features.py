@@ -41,6 +41,7 @@ NEEDED_UP_TO = {
     "EmptyQr": (1, 8),
     "Detection": (2, 16),
     "Gradients": (1, 13),
+    "DrawsFromConstants": (1, 10),
 }
 NEEDED_HERE = [name for name, last in NEEDED_UP_TO.items() if last >= RUNTIME]
 

@@ -60,3 +60,62 @@ after = torchscript.load(sys.argv[1])
 print(["torchvision::nms" in str(model.inlined_graph) for model in (before, after)])
 """
         assert python(code, models / "Detection.pt") == "[False, True]\n"
+
+
+def test_code_that_copies_an_archive_gets_the_stored_records(tmp_path):
+    code = """
+import zipfile
+torchscript.script(torch.nn.Linear(2, 2)).save(sys.argv[1])
+with zipfile.ZipFile(sys.argv[1]) as archive:
+    stored = {name.split("/", 1)[1]: archive.read(name) for name in archive.namelist()}
+reader = torch._C.PyTorchFileReader(sys.argv[1])
+print([name for name, data in stored.items() if reader.get_record(name) != data])
+"""
+    assert python(code, tmp_path / "m.pt") == "[]\n"
+
+
+if RUNTIME >= (1, 10):
+
+    def test_a_mobile_model_can_be_backported(tmp_path):
+        code = """
+import zipfile
+from torch.jit import mobile
+torchscript.script(torch.nn.Linear(2, 2))._save_for_lite_interpreter(sys.argv[1])
+assert mobile._backport_for_mobile(sys.argv[1], sys.argv[2], 4)
+with zipfile.ZipFile(sys.argv[2]) as archive:
+    records = {name: archive.read(name) for name in archive.namelist()}
+print([name for name, data in records.items() if b"compat debug" in data or b"# libtorch" in data])
+"""
+        assert python(code, tmp_path / "new.ptl", tmp_path / "old.ptl") == "[]\n"
+
+
+if RUNTIME < (1, 10):
+
+    def test_any_is_allowed_in_a_class_only_during_a_load(models):
+        code = """
+kept_open = torch._C.PyTorchFileReader(sys.argv[1])
+module = torch._C.ConcreteModuleTypeBuilder(torch.nn.Module)
+module.add_attribute("x", torch._C.AnyType.get(), False, False)
+try:
+    module.build()
+except RuntimeError as error:
+    print("contains an Any type" in str(error))
+"""
+        assert python(code, models / "Attention.pt") == "True\n"
+
+
+if (1, 7) <= RUNTIME < (1, 12):
+
+    def test_tf32_is_off_while_a_model_from_a_later_release_runs(models):
+        """The model's call to autograd runs the hook."""
+        code = """
+import ctypes
+library = ctypes.CDLL(torch.__path__[0] + "/lib/libtorch_cpu.so")
+is_off = library._ZN2at11NoTF32Guard19should_disable_tf32Ev
+is_off.restype = ctypes.c_bool
+x = torch.ones(2, 3, 4, requires_grad=True)
+x.register_hook(lambda _: print(is_off()))
+torchscript.load(sys.argv[1])(x)
+print(is_off())
+"""
+        assert python(code, models / "OwnGradient.pt") == "True\nFalse\n"

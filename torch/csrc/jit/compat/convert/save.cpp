@@ -74,6 +74,7 @@ void writeRecord(
     const std::string version = kLibTorchVersion;
     stock.write_record(
         writer, kSavedByRecord, version.data(), version.size(), false);
+    stock.write_record(writer, kFormatRecord, "3", 1, false);
   }
   if (tags_of_save->needsRestoring(name)) {
     write(tags_of_save->restore(name, bytes, size));

@@ -110,6 +110,10 @@ class LoadContext {
   // Whether it was a .pt2. Its exporter ran that without TorchScript's
   // optimizer, so to the optimizer's hooks it is newer than any runtime.
   bool is_pt2 = false;
+  // The version of its format if `convert` wrote it, or else 0. From 2 on it
+  // has its upgraders, and from 3 on it keeps its meanings on later releases.
+  int converted_format = 0;
+
   // Of the whole archive. For a backport, of the calls compiled so far.
   CodeTraits traits;
 

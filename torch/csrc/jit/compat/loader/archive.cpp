@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/loader/deferred_debug.h>
 #include <torch/csrc/jit/compat/loader/exporter_bounds.h>
 #include <torch/csrc/jit/compat/loader/stored_tensors.h>
+#include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/passes/passes.h>
 #include <torch/csrc/jit/compat/pt2/translate.h>
 #include <torch/csrc/jit/compat/source/enums.h>
@@ -201,6 +202,11 @@ std::string Archive::open() {
     throw FormatError("it holds no format version");
   }
   report.format_version = version;
+  if (identity_.find(kSavedByRecord)) {
+    context_->converted_format = identity_.find(kFormatRecord)
+        ? 3
+        : (identity_.find(kUpgraderRecord) ? 2 : 1);
+  }
   context_->is_pt2 = identity_.find(pt2::kExporterRecord) != nullptr;
   context_->has_low_precision =
       identity_.find(pt2::kLowPrecisionRecord) != nullptr;

@@ -14,6 +14,9 @@ namespace compat {
 
 // convert() adds this record, which holds the runtime's version.
 constexpr char kSavedByRecord[] = "libtorch_compat/saved_by";
+// It adds this one from version 3 of its format on, and writes the version
+// there.
+constexpr char kFormatRecord[] = "libtorch_compat/format";
 
 using ReadRecord = std::function<std::string(const std::string& name)>;
 

@@ -85,7 +85,8 @@ bool exporterWants(const BackportUse& use, const LoadContext& context) {
 bool applies(const BackportUse& use, const Call& call) {
   const LoadContext& context = call.context;
   const bool is_needed = use.isForNewerRuntimes()
-      ? context.mayRunIn({use.fixed_in, kFutureRelease})
+      ? context.mayRunIn({use.fixed_in, kFutureRelease}) &&
+          context.converted_format < 3
       : fixesWhereItMayRun(use, call);
   return is_needed && (!use.complex_only || context.traits.makes_complex) &&
       exporterWants(use, context) &&

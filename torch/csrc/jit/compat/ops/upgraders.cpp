@@ -69,6 +69,9 @@ Value* callUpgrader(
 }
 
 MaybePlan planUpgrader(const Call& call) {
+  if (call.context.converted_format >= 2) {
+    return c10::nullopt;
+  }
   for (const auto& each : Registry::get().upgraders()) {
     const BackportUse& use = each.second;
     if (!runtimeIsIn({use.fixed_in, kFutureRelease}) ||
@@ -78,8 +81,7 @@ MaybePlan planUpgrader(const Call& call) {
     }
     const auto binding =
         Binding::of(compiledUpgrader(*use.function).getSchema(), call);
-    // The upgraders in a converted archive are written for this runtime too.
-    if (!binding || startsWith(archivePlace(call.loc), kUpgraderRecord)) {
+    if (!binding) {
       continue;
     }
     return Plan{
