@@ -1,6 +1,6 @@
 """Creates a conda environment with py-rattler, on machines with no conda client.
 
-Usage: rattler_create.py PREFIX PACKAGE_CACHE SPEC...
+Usage: rattler_create.py PREFIX PACKAGE_CACHE CHANNEL SPEC...
 """
 
 from __future__ import annotations
@@ -19,9 +19,9 @@ def strict_form(spec: str) -> str:
     return f"{name} {version}.* {build}".strip() if version else name
 
 
-async def create(prefix: Path, package_cache: Path, specs: list[str]) -> None:
+async def create(prefix: Path, package_cache: Path, channel: str, specs: list[str]) -> None:
     records = await solve(
-        ["conda-forge"],
+        [channel],
         [strict_form(spec) for spec in specs],
         gateway=Gateway(cache_dir=package_cache / "repodata"),
         virtual_packages=VirtualPackage.detect(),
@@ -30,6 +30,6 @@ async def create(prefix: Path, package_cache: Path, specs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], sys.argv[4:]))
     # py-rattler's worker threads can crash the interpreter while it shuts down.
     os._exit(0)
