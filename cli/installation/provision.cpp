@@ -46,6 +46,7 @@ std::string provision(const std::vector<std::string>& arguments) {
   script.arguments.insert(
       script.arguments.end(), arguments.begin(), arguments.end());
   script.environment = {{"LIBTORCH_COMPAT_SPEAKER", kSpeaker}};
+  script.starts_others = true;
   script.while_waiting = [&] { progress.update(); };
   script.on_stdout = [&](const std::string& text) { answer += text; };
   script.on_stderr = [&](const std::string& text) {

@@ -16,6 +16,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 
 namespace torch_compat {
 namespace {
@@ -23,6 +24,13 @@ namespace {
 [[noreturn]] void failToStart() {
   throw Failure(
       std::string("cannot start a process: ") + std::strerror(errno) + ".");
+}
+
+int waitFor(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
 }
 
 // A stream between us and one descriptor of the child.
@@ -79,6 +87,10 @@ using Connections = std::array<Connection, 3>; // The channel comes first.
     const Process& process,
     const Connections& connections) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (process.starts_others) {
+    setsid();
+    std::signal(SIGTERM, SIG_DFL);
+  }
   for (const Connection& connection : connections) {
     dup2(connection.theirs.get(), connection.number);
   }
@@ -97,6 +109,59 @@ using Connections = std::array<Connection, 3>; // The channel comes first.
   std::perror(argv[0]);
   _exit(127);
 }
+
+// Ends a group of processes if we die while this object lives, even by SIGKILL.
+// That takes a process of its own, which waits for a pipe from us to close.
+class GroupWatcher {
+ public:
+  explicit GroupWatcher(pid_t group) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+      failToStart();
+    }
+    const Descriptor theirs(ends[0]);
+    ours_.reset(ends[1]);
+    watcher_ = fork();
+    if (watcher_ < 0) {
+      failToStart();
+    }
+    if (watcher_ == 0) {
+      ours_.reset();
+      watch(theirs.get(), group);
+    }
+  }
+  GroupWatcher(const GroupWatcher&) = delete;
+  GroupWatcher& operator=(const GroupWatcher&) = delete;
+
+  ~GroupWatcher() {
+    kill(watcher_, SIGKILL);
+    waitFor(watcher_);
+  }
+
+ private:
+  [[noreturn]] static void watch(int pipe, pid_t group) {
+    constexpr int kTenthsOfGrace = 30;
+    setsid(); // Out of the reach of a signal to our group.
+    // Whoever reads our output must not wait for the watcher.
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      if (fd != pipe) {
+        close(fd);
+      }
+    }
+    std::string nothing;
+    readAll(pipe, nothing);
+    // Ninja's compilers are in other groups, and it needs time to end them.
+    kill(-group, SIGTERM);
+    for (int i = 0; i < kTenthsOfGrace && kill(-group, 0) == 0; ++i) {
+      usleep(100 * 1000);
+    }
+    kill(-group, SIGKILL);
+    _exit(0);
+  }
+
+  Descriptor ours_;
+  pid_t watcher_ = -1;
+};
 
 void exchange(const Process& process, Connections& connections) {
   constexpr int kTickMilliseconds = 200;
@@ -147,11 +212,11 @@ ProcessResult runProcess(const Process& process) {
   for (Connection& connection : connections) {
     connection.theirs.reset();
   }
+  const auto watcher =
+      process.starts_others ? std::make_unique<GroupWatcher>(child) : nullptr;
   exchange(process, connections);
 
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = waitFor(child);
   if (WIFSIGNALED(status)) {
     result.signal_number = WTERMSIG(status);
   } else {

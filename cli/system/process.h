@@ -14,6 +14,8 @@ struct Process {
   std::vector<std::string> arguments; // The first is looked up on PATH.
   std::map<std::string, std::string> environment; // An empty value unsets.
   std::string request;
+  // Whether the processes that it starts must also die with us.
+  bool starts_others = false;
 
   std::function<void(const std::string&)> on_stdout;
   std::function<void(const std::string&)> on_stderr;

@@ -2,9 +2,13 @@
 
 import os
 import re
+import signal
+import subprocess
+import time
 
 import pytest
-from cli_support import RUNTIME, check_json, cli
+from cli_support import COMMAND, RUNTIME, check_json, cli
+from running import NEWEST, prefix_of
 
 
 @pytest.fixture
@@ -63,3 +67,57 @@ def test_removes_only_what_it_is_told_to(tmp_path, offline):
     }
     cli("targets", "--remove", "all", env=offline)
     assert [file.parent.name for file in cache.rglob("file")] == ["archives"]
+
+
+def mock_client(folder, script):
+    (folder / "micromamba").write_text(f"#!/bin/sh\n{script}\n")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_command_leaves_nothing_running(models, tmp_path, offline, signal_number):
+    started, cache = tmp_path / "started", tmp_path / "my cache"
+    mock_client(tmp_path, f"sleep 40 & touch {started}; wait")
+    arguments = [COMMAND, "check", models / "Echo.pt", "--target", "1.10"]
+    with subprocess.Popen(arguments, env={**os.environ, **offline}) as command:
+        wait_until(started.exists)
+        command.send_signal(signal_number)
+    # All that the command has started holds this lock.
+    wait_until(lambda: subprocess.call(["flock", "-n", cache / "envs/.lock", "true"]) == 0)
+
+
+@pytest.mark.parametrize(
+    "settings, channel",
+    [
+        ("channels:\n  - defaults\n  - 'file:///m/conda-forge/' # ours\n", "file:///m/conda-forge"),
+        ("channels: [file:///m/bioconda, file:///m/conda-forge]\n", "file:///m/conda-forge"),
+        ("custom_channels:\n  a: file:///a\n  conda-forge: file:///m\n", "file:///m/conda-forge"),
+        ("channel_alias: file:///m/\n", "file:///m/conda-forge"),
+        (
+            "denylist_channels:\n  - file:///m/conda-forge\n# channel_alias: file:///m",
+            "conda-forge",
+        ),
+    ],
+)
+def test_a_mirror_in_condarc(models, tmp_path, offline, settings, channel):
+    (tmp_path / ".condarc").write_text(settings)
+    mock_client(tmp_path, 'echo "$@"; exit 1')
+    env = {**offline, "HOME": str(tmp_path), "CONDARC": "", "CONDA_CHANNEL_ALIAS": ""}
+    errors = cli("check", models / "Echo.pt", "--target", "1.10", env=env, status=1).stderr
+    assert f" --channel {channel} " in errors
+
+
+def test_pip_is_not_held_to_a_virtual_environment(models, tmp_path, offline):
+    """The environment's Python is the real one of the tests, and pip has nothing to find."""
+    prefix = tmp_path / "my cache/envs/torch-2.2"
+    python = prefix_of(NEWEST) / "bin/python"
+    mock_client(tmp_path, f"mkdir -p '{prefix}/bin' && ln -s '{python}' '{prefix}/bin/python'")
+    env = {**offline, "PIP_REQUIRE_VIRTUALENV": "1", "PIP_NO_INDEX": "1"}
+    errors = cli("check", models / "Echo.pt", "--target", "2.2", env=env, status=1).stderr
+    assert "No matching distribution found for torch" in errors
