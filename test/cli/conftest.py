@@ -25,6 +25,11 @@ def models(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def programs():
+    return export("2.14", HERE / "export_programs.py")
+
+
 class LibTorch:
     """A LibTorch to install into: its own libtorch.so, and links to all the rest."""
 

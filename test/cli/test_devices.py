@@ -5,7 +5,7 @@ import struct
 
 import numpy
 import pytest
-from cli_support import assert_close, check_json, cli, outputs_in, records, write_archive
+from cli_support import assert_close, check_json, cli, outputs_in, python, records, write_archive
 
 pytestmark = pytest.mark.each_runtime
 
@@ -118,3 +118,31 @@ def test_what_a_gpu_model_keeps_on_the_cpu_stays(models, tmp_path):
     cli("convert", model, "--device", "cuda:1", "--dtype", "float16", "-o", out)
     moved = {size: "cpu" if place == "cpu" else "cuda:1" for size, place in places.items()}
     assert devices(out, "data.pkl") == moved
+
+
+def test_moved_code_runs_on_the_fake_gpu(programs, tmp_path):
+    names = ["Sizes.traced", "Hosted.scripted", "NamesGpu.scripted", "Careful.exported"]
+    for name in names:
+        cli("convert", programs / name, "--device", "cuda", "-o", tmp_path / name)
+        assert set(devices(tmp_path / name, "data.pkl").values()) == {"cuda"}
+    python("2.14", "run_moved.py", programs / "x.npy", *(tmp_path / name for name in names))
+    for name in names:
+        expected = outputs_in(programs / name.split(".")[0])
+        for found, right in zip(outputs_in(tmp_path / f"{name}.out"), expected, strict=True):
+            assert_close(found, right)
+
+
+def test_moved_code_moves_back(programs, tmp_path):
+    gpu, cpu = tmp_path / "gpu.pt", tmp_path / "cpu.pt"
+    cli("convert", programs / "Hosted.scripted", "--device", "cuda", "-o", gpu)
+    expect = ["-i", programs / "x.npy", "--expect", programs / "Hosted"]
+    cli("convert", gpu, "--device", "cpu", "-o", cpu, *expect)
+
+
+@pytest.mark.parametrize(
+    "name, words", [("Quantized.traced", "no GPU kernels"), ("Autocast.frozen", "without freezing")]
+)
+def test_what_cannot_run_on_a_gpu_is_not_moved(programs, tmp_path, name, words):
+    arguments = ["convert", programs / name, "-o", tmp_path / "out.pt"]
+    assert words in cli(*arguments, "--device", "cuda", status=1).stderr
+    assert not (tmp_path / "out.pt").exists()

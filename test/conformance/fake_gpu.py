@@ -29,6 +29,10 @@ TAKE_CPU_TENSORS = names("""
     copy to _to_copy type_as result_type expand_as view_as reshape_as resize_as is_same_size
 """)
 TAKE_CPU_INDICES = names("index index_put")
+# Their second result is on the CPU.
+GIVE_LENGTHS = names("_pack_padded_sequence _pad_packed_sequence")
+# Their second argument has to be there, if it holds integers.
+TAKE_LENGTHS = GIVE_LENGTHS | names("tensor_split gru lstm rnn_relu rnn_tanh")
 # The host waits for a value, or for the size of the result.
 READ_BY_HOST = names("""
     item _local_scalar_dense is_nonzero equal allclose nonzero masked_select bincount
@@ -82,6 +86,10 @@ class FakeGpu(TorchDispatchMode):
 
     def look_for_strays(self, name: str, args: Any, kwargs: Any) -> None:
         operands = (args[0], args[2:]) if name in TAKE_CPU_INDICES else (args, kwargs)
+        if name in TAKE_LENGTHS and not any(x.is_floating_point() for x in tensors_in(args[1])):
+            operands = (args[0], (args[2:], kwargs))
+            if any(x.is_cuda for x in tensors_in(args[1])):
+                self.stray = f"{name} gets lengths or indices that are not on the CPU"
         on_cpu = [x for x in tensors_in(operands) if not x.is_cuda]
         if name in TAKE_CPU_SCALARS:
             on_cpu = [x for x in on_cpu if x.dim() > 0]
@@ -99,6 +107,8 @@ class FakeGpu(TorchDispatchMode):
             devices += [x.device for x in given[1:]]
         elif name == "copy":
             devices = [given[0].device]
+        elif name == "_shape_as_tensor":
+            devices = [torch.device("cpu")]
         is_on_gpu = devices[0].type == "cuda" if devices else has_gpu_input
         if has_gpu_input:
             self.look_for_strays(name, args, kwargs)
@@ -128,4 +138,6 @@ class FakeGpu(TorchDispatchMode):
             # The wrapper cannot carry a lazy conjugation.
             return GpuTensor(tensor.resolve_conj()) if is_on_gpu else tensor
 
+        if name in GIVE_LENGTHS:
+            return placed(result[0]), result[1]
         return tree_map_only(torch.Tensor, placed, result)

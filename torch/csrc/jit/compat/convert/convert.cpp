@@ -38,15 +38,27 @@ void loadForSaving(
     ExtraFilesMap& extra_files,
     DeviceTags& tags,
     Conversion& result) {
+  bool has_frozen_autocast = false;
   Inspection inspection;
   inspection.conversion = &options;
   inspection.on_record =
       [&](const std::string& name, const void* data, size_t size) {
         tags.recordRead(name, data, size);
+        has_frozen_autocast |= startsWith(name, "code/") &&
+            endsWith(name, ".py") &&
+            contains({static_cast<const char*>(data), size},
+                     "torch._autocast_to_reduced_precision(");
       };
   const ResourceGuard keep_report([&] { result.report = inspection.report; });
   result.module =
       std::make_shared<Module>(load(path, c10::Device(at::kCPU), extra_files));
+  // Freezing has cast the weights for one device, and the rest goes by its own.
+  const bool was_on_cpu = tags.devices() == std::vector<std::string>{"cpu"};
+  if (has_frozen_autocast && was_on_cpu && startsWith(options.device, "cuda")) {
+    throw std::runtime_error(
+        "the model was frozen on the CPU with an autocast region, whose weights"
+        " do not fit the casts on a GPU. Export it without freezing.");
+  }
 }
 
 void requireSavable(const Module& module, const Report& report) {
@@ -93,12 +105,12 @@ void convert(
   loadForSaving(path, options, extra_files, tags, result);
   const Module& module = *result.module;
 
+  if (!options.dtype.empty()) {
+    convertWeights(module, options, tags);
+  }
   if (!options.device.empty()) {
     moveToDevice(module, c10::Device(options.device), tags);
     result.report.devices = tags.devices();
-  }
-  if (!options.dtype.empty()) {
-    convertWeights(module, options, tags);
   }
   requireSavable(module, result.report);
   callUpgraders(module);

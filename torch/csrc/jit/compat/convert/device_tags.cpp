@@ -89,6 +89,13 @@ std::vector<std::string> DeviceTags::devices() const {
   return {names.begin(), names.end()};
 }
 
+std::string DeviceTags::deviceAt(const void* address) const {
+  const auto known = read_by_address_.find(address);
+  return address == nullptr || known == read_by_address_.end()
+      ? ""
+      : read_[known->second].device;
+}
+
 bool DeviceTags::needsRestoring(const std::string& name) const {
   return !storageFolder(name).empty() &&
       std::any_of(read_.begin(), read_.end(), [](const Storage& storage) {

@@ -34,6 +34,9 @@ class DeviceTags {
 
   std::vector<std::string> devices() const;
 
+  // Of the storage at that address. Empty unless it was read from the archive.
+  std::string deviceAt(const void* address) const;
+
   // Whether this record is a pickle that has to go through restore().
   bool needsRestoring(const std::string& name) const;
   std::string restore(const std::string& name, const char* data, size_t size);
