@@ -1,5 +1,5 @@
 #include <cli/commands/commands.h>
-#include <cli/data/array.h>
+#include <cli/data/input.h>
 #include <cli/installation/runtime_build.h>
 #include <cli/system/text.h>
 #include <torch/csrc/jit/compat/support/release.h>
@@ -51,6 +51,13 @@ std::string checkCount(const std::string& text) {
   return digits && text.find_first_not_of('0') != std::string::npos
       ? ""
       : text + " is no count. Give a whole number from 1.";
+}
+
+std::string checkShare(const std::string& text) {
+  double share = 0;
+  return parseReal(text, share) && share >= 0 && share <= 1
+      ? ""
+      : text + " is no share. Give a number from 0 to 1, such as 1e-3.";
 }
 
 std::string checkDevice(const std::string& text) {
@@ -112,7 +119,7 @@ void addCallOptions(CLI::App& command, Options& options, const char* purpose) {
           options.tolerance,
           "For --expect, as a share of an output's largest value")
       ->type_name("T")
-      ->check(CLI::Range(0.0, 1.0))
+      ->check(checkShare)
       ->needs(expected);
   command.footer(kInputHelp);
 }

@@ -29,7 +29,7 @@ struct Options {
   int repeat = 0;
   std::string output;
   std::vector<std::string> expected;
-  double tolerance = -1; // If negative, that of each output's dtype.
+  double tolerance = -1; // If negative, each element has its own.
 
   bool exit_code = false;
   std::vector<std::string> removals;

@@ -1,5 +1,6 @@
 #include <cli/commands/expectation.h>
 #include <cli/commands/findings.h>
+#include <cli/commands/input_files.h>
 #include <cli/commands/placement.h>
 #include <cli/system/files.h>
 #include <cli/system/staged_file.h>
@@ -16,21 +17,9 @@ namespace {
 
 std::string destinationOf(
     const Options& options,
-    const Expectation& expectation) {
+    const std::vector<std::string>& input_files) {
   const std::string& path = options.output;
-  std::vector<std::string> inputs = expectation.files();
-  inputs.push_back(options.model);
-  inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
-  const auto is_output = [&](const std::string& input) {
-    return isSameFile(path, input);
-  };
-  if (std::any_of(inputs.begin(), inputs.end(), is_output)) {
-    throw Failure(
-        path +
-            " is the same file as the input, which convert never changes."
-            " Choose another name for -o.",
-        kBadUsage);
-  }
+  requireNoInput(input_files, path, "Choose another name for -o.");
   if (nameOf(path).empty() || (exists(path) && !isRegularFile(path))) {
     throw Failure(
         "-o needs the name of a file, not a folder or a device: " + path,
@@ -162,7 +151,9 @@ ExitCode convertCommand(const Options& options) {
   const compat::Identity original = requireArchive(options.model);
   Request reference = makeRequest(options, Request::Task::Run);
   const Expectation expectation(options, reference.inputs);
-  const std::string destination = destinationOf(options, expectation);
+  const std::vector<std::string> input_files =
+      inputFilesOf(options, reference.inputs, expectation);
+  const std::string destination = destinationOf(options, input_files);
   // This may take minutes, during which no unfinished file should lie about.
   runtimeOf(options);
   // A model may be moved to a GPU on a machine that has none.
@@ -194,7 +185,7 @@ ExitCode convertCommand(const Options& options) {
   reference.is_reference = true;
 
   // This comes first because it finds damage, which a run would stumble over.
-  removeAbandonedFiles(folderOf(destination));
+  removeAbandonedFiles(folderOf(destination), input_files);
   StagedFile staged(destination);
   const Reply saved = saveTo(options, save, staged);
 
@@ -214,7 +205,8 @@ ExitCode convertCommand(const Options& options) {
       "file", extra_files, extraFiles(compat::identifyPath(staged.path())));
   const Comparison comparison = options.dtype.empty()
       ? compareOutputs(expected.outputs, stock.outputs)
-      : compareAcrossDtypes(expected.outputs, stock.outputs);
+      : compareAcrossDtypes(
+            expected.outputs, stock.outputs, options.dtype == "float16");
   if (!comparison.mismatch.empty()) {
     failToConvert(
         "the converted model gives other results: " + comparison.mismatch +

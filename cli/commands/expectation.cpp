@@ -5,13 +5,15 @@
 #include <cli/system/text.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <cstring>
+#include <numeric>
+#include <regex>
+#include <tuple>
 
 namespace torch_compat {
 namespace {
-
-constexpr double kToleranceInHalf = 2e-2;
 
 bool holdsRandomData(const Input& input) {
   return input.kind == Input::Kind::Shape ||
@@ -28,6 +30,56 @@ std::vector<std::string> filesIn(const std::string& folder) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });
   return files;
+}
+
+// "_pred_boxes_" for "Pred.Boxes", so that whole words can be searched for.
+std::string asWords(std::string text) {
+  std::replace_if(
+      text.begin(),
+      text.end(),
+      [](unsigned char c) { return std::isalnum(c) == 0; },
+      '_');
+  return "_" + compat::toLower(text) + "_";
+}
+
+// How much of the file's name is the output's. 0 unless it has the last label.
+size_t likeness(const std::string& words, const Output& output) {
+  size_t length = 0;
+  bool has_last = false;
+  for (const std::string& label : output.labels) {
+    has_last = contains(words, asWords(label));
+    length += has_last ? label.size() : 0;
+  }
+  return has_last ? length : 0;
+}
+
+// The index of each output's file. The best names are paired first, and what is
+// left is paired in order.
+std::vector<size_t> pairByName(
+    const std::vector<std::string>& files,
+    const std::vector<const Output*>& outputs) {
+  const std::regex not_of_the_name("^output_[0-9]+|\\.npy$");
+  std::vector<std::tuple<int64_t, size_t, size_t>> pairs;
+  for (size_t file = 0; file < files.size(); ++file) {
+    const std::string words =
+        asWords(std::regex_replace(nameOf(files[file]), not_of_the_name, ""));
+    for (size_t output = 0; output < outputs.size(); ++output) {
+      const auto fit = static_cast<int64_t>(likeness(words, *outputs[output]));
+      pairs.emplace_back(-fit, file, output);
+    }
+  }
+  std::sort(pairs.begin(), pairs.end());
+  std::vector<size_t> paired(outputs.size(), files.size());
+  std::vector<bool> is_taken(files.size());
+  for (const auto& pair : pairs) {
+    const size_t file = std::get<1>(pair);
+    size_t& chosen = paired[std::get<2>(pair)];
+    if (chosen == files.size() && !is_taken[file]) {
+      chosen = file;
+      is_taken[file] = true;
+    }
+  }
+  return paired;
 }
 
 } // namespace
@@ -74,28 +126,32 @@ Comparison Expectation::compareWith(const std::vector<Output>& outputs) const {
         ", and the model gives " + counted(saved.size(), "output") + " (" +
         join(names, "; ") + ")"};
   }
+  std::vector<size_t> file_of(saved.size());
+  std::iota(file_of.begin(), file_of.end(), 0);
+  if (std::all_of(
+          options_.expected.begin(), options_.expected.end(), isFolder)) {
+    file_of = pairByName(files_, saved);
+  }
   Comparison all;
   for (size_t i = 0; i < saved.size() && all.mismatch.empty(); ++i) {
-    const Array& expected = arrays_[i];
+    const std::string& file = files_[file_of[i]];
+    const Array& expected = arrays_[file_of[i]];
     const Array& actual = saved[i]->array;
     const bool rounded = options_.half && actual.dtype->kind == 'f' &&
         expected.dtype->kind == 'f';
     if (expected.shape != actual.shape ||
         (expected.dtype != actual.dtype && !rounded)) {
       return {
-          saved[i]->name + " is " + actual.describeType() + ", and " +
-          files_[i] + " is " + expected.describeType()};
+          saved[i]->name + " is " + actual.describeType() + ", and " + file +
+          " is " + expected.describeType()};
     }
-    const bool in_half = rounded || actual.dtype == findDtype("float16") ||
-        contains(saved[i]->type, "BFloat16");
-    const double usual = in_half ? kToleranceInHalf : kTolerance;
     const Comparison one = compareValues(
         saved[i]->name,
         expected,
         actual,
-        options_.tolerance < 0 ? usual : options_.tolerance);
+        {rounded || saved[i]->isInLowPrecision(), options_.tolerance});
     all = {
-        one.mismatch.empty() ? "" : one.mismatch + " (" + files_[i] + ")",
+        one.mismatch.empty() ? "" : one.mismatch + " (" + file + ")",
         std::fmax(all.largest_difference, one.largest_difference)};
   }
   return all;

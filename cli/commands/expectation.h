@@ -18,7 +18,8 @@ class Expectation {
     return files_;
   }
 
-  // Each file stands for the next output that `run --output` would save.
+  // A folder's files go by their names where those fit. Any other file stands
+  // for the next output that `run --output` would save.
   Comparison compareWith(const std::vector<Output>& outputs) const;
 
  private:

@@ -1,4 +1,5 @@
 #include <cli/commands/expectation.h>
+#include <cli/commands/input_files.h>
 #include <cli/commands/runtime.h>
 #include <cli/data/npy.h>
 #include <cli/system/files.h>
@@ -26,33 +27,31 @@ std::string fileNameFor(const Output& output, size_t index, size_t count) {
   return "output_" + number + (key.empty() ? "" : "_" + key) + ".npy";
 }
 
-void writeOutput(
-    const std::vector<std::string>& inputs,
-    const std::string& path,
-    const Array& array) {
-  for (const std::string& input : inputs) {
-    if (isSameFile(path, input)) {
-      throw Failure(
-          "an output would replace the input " + input +
-              ". Choose another folder for --output.",
-          kBadUsage);
+// Empty for an output that is not saved. All are checked before any is written.
+std::vector<std::string> outputPaths(
+    const std::string& folder,
+    const std::vector<std::string>& input_files,
+    const std::vector<Output>& outputs) {
+  std::vector<std::string> paths(outputs.size());
+  if (folder.empty()) {
+    return paths;
+  }
+  makeFolders(folder);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].array.dtype != nullptr) {
+      paths[i] = folder + (endsWith(folder, "/") ? "" : "/") +
+          fileNameFor(outputs[i], i, outputs.size());
+      requireNoInput(
+          input_files, paths[i], "Choose another folder for --output.");
     }
   }
-  StagedFile file(path);
-  file.write(serializeNpy(array));
-  file.commit();
+  removeAbandonedFiles(folder, input_files);
+  return paths;
 }
 
 void reportOutputs(
-    const Options& options,
-    const Expectation& expectation,
-    const std::vector<Output>& outputs) {
-  std::vector<std::string> inputs = expectation.files();
-  inputs.insert(inputs.end(), options.inputs.begin(), options.inputs.end());
-  if (!options.output.empty()) {
-    makeFolders(options.output);
-    removeAbandonedFiles(options.output);
-  }
+    const std::vector<Output>& outputs,
+    const std::vector<std::string>& paths) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Output& output = outputs[i];
     const bool is_array = output.array.dtype != nullptr;
@@ -60,12 +59,11 @@ void reportOutputs(
         is_array ? output.array.describeValues() : output.text;
     std::cout << output.name << ": " << output.type << "\n"
               << (values.empty() ? "" : indent(values) + "\n");
-    if (is_array && !options.output.empty()) {
-      const std::string path = options.output +
-          (endsWith(options.output, "/") ? "" : "/") +
-          fileNameFor(output, i, outputs.size());
-      writeOutput(inputs, path, output.array);
-      std::cout << "  saved as " << path << "\n";
+    if (!paths[i].empty()) {
+      StagedFile file(paths[i]);
+      file.write(serializeNpy(output.array));
+      file.commit();
+      std::cout << "  saved as " << paths[i] << "\n";
     }
   }
 }
@@ -94,7 +92,10 @@ ExitCode runCommand(const Options& options) {
   const Reply reply =
       askWorker(options, request, Mode::User, Progress("Loading and running"));
   requireSuccess(options, reply);
-  reportOutputs(options, expectation, reply.outputs);
+  const std::vector<std::string> input_files =
+      inputFilesOf(options, request.inputs, expectation);
+  reportOutputs(
+      reply.outputs, outputPaths(options.output, input_files, reply.outputs));
   if (!reply.milliseconds.empty()) {
     reportTimes(reply.milliseconds);
   }

@@ -151,6 +151,7 @@ void parseLeaf(Input& input) {
     }
   } else if (namesAFile(value) || endsWith(value, ".npy")) {
     input.kind = Input::Kind::File;
+    input.path = value;
     input.array = loadArray(value);
   } else if (
       !input.cast.empty() &&

@@ -15,6 +15,7 @@ struct Input {
   Kind kind = Kind::Word;
   std::string name; // Of the argument, or the key in a Dict. May be empty.
   std::string text; // As typed; a String without its quotes.
+  std::string path; // Of a File. The worker is not told.
   // A Shape has no bytes. Nor has a Word or a List such as `[1, 3]`, which is a
   // shape only where the argument is a tensor.
   Array array;

@@ -2,26 +2,15 @@
 
 #include <cli/system/text.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace torch_compat {
 namespace {
 
-double relativeDifference(const Array& expected, const Array& actual) {
-  double scale = 0;
-  double difference = 0;
-  for (size_t i = 0; i < expected.numberCount(); ++i) {
-    const double a = expected.number(i);
-    const double b = actual.number(i);
-    if (std::isfinite(a) && std::isfinite(b)) {
-      scale = std::fmax(scale, std::fabs(a));
-      difference = std::fmax(difference, std::fabs(a - b));
-    } else if (a != b && !(std::isnan(a) && std::isnan(b))) {
-      return INFINITY;
-    }
-  }
-  return difference == 0 ? 0 : difference / scale;
-}
+// As a share of an output's largest value. Rounding to half moves that of a
+// deep network by a few hundredths.
+constexpr double kBeyondRounding = 0.2;
 
 Comparison compareOne(const Output& expected, const Output& actual) {
   if (expected.name != actual.name || expected.type != actual.type) {
@@ -33,9 +22,12 @@ Comparison compareOne(const Output& expected, const Output& actual) {
       expected.array.shape != actual.array.shape) {
     return {expected.name + " has other values"};
   }
-  return expected.array.dtype == nullptr
-      ? Comparison()
-      : compareValues(expected.name, expected.array, actual.array, kTolerance);
+  return expected.array.dtype == nullptr ? Comparison()
+                                         : compareValues(
+                                               expected.name,
+                                               expected.array,
+                                               actual.array,
+                                               {expected.isInLowPrecision()});
 }
 
 Comparison compareOneAcrossDtypes(
@@ -54,7 +46,39 @@ Comparison compareOneAcrossDtypes(
       return {expected.name + " overflows in the new dtype"};
     }
   }
-  return {"", relativeDifference(expected.array, actual.array)};
+  return {
+      "",
+      compareValues(expected.name, expected.array, actual.array, {})
+          .largest_difference};
+}
+
+// Whether rounding has changed which objects or tokens the model picks.
+bool hasTipped(const Output& expected, const Output& actual) {
+  return expected.array.shape != actual.array.shape ||
+      (expected.array.dtype != nullptr && expected.array.dtype->isExact() &&
+       expected.array.bytes != actual.array.bytes);
+}
+
+// In any order, since a detector sorts its objects by their scores.
+bool hasOtherValues(const Array& expected, const Array& actual) {
+  std::vector<double> before;
+  std::vector<double> after;
+  for (size_t i = 0; i < expected.numberCount(); ++i) {
+    // A mask's lowest number becomes that of half.
+    if (std::fabs(expected.number(i)) <= 65504) {
+      before.push_back(expected.number(i));
+      after.push_back(actual.number(i));
+    }
+  }
+  std::sort(before.begin(), before.end());
+  std::sort(after.begin(), after.end());
+  const double largest = before.empty()
+      ? 0
+      : std::max(std::fabs(before.front()), std::fabs(before.back()));
+  return !std::equal(
+      before.begin(), before.end(), after.begin(), [&](double a, double b) {
+        return std::fabs(a - b) <= kBeyondRounding * largest;
+      });
 }
 
 Comparison compareAll(
@@ -78,21 +102,8 @@ Comparison compareAll(
 
 } // namespace
 
-Comparison compareValues(
-    const std::string& name,
-    const Array& expected,
-    const Array& actual,
-    double tolerance) {
-  if (expected.dtype->isExact()) {
-    return {expected.bytes == actual.bytes ? "" : name + " has other values"};
-  }
-  const double difference = relativeDifference(expected, actual);
-  if (difference > tolerance) {
-    return {
-        name + " differs by " + formatNumber(difference, 3) +
-        " of its largest value"};
-  }
-  return {"", difference};
+bool Output::isInLowPrecision() const {
+  return array.dtype == findDtype("float16") || contains(type, "BFloat16");
 }
 
 Comparison compareOutputs(
@@ -103,8 +114,26 @@ Comparison compareOutputs(
 
 Comparison compareAcrossDtypes(
     const std::vector<Output>& expected,
-    const std::vector<Output>& actual) {
-  return compareAll(expected, actual, compareOneAcrossDtypes);
+    const std::vector<Output>& actual,
+    bool has_become_half) {
+  Comparison all = compareAll(expected, actual, compareOneAcrossDtypes);
+  const auto is_comparable = [](const Output& before, const Output& after) {
+    return !hasTipped(before, after);
+  };
+  if (!all.mismatch.empty() || !has_become_half ||
+      !std::equal(
+          expected.begin(), expected.end(), actual.begin(), is_comparable)) {
+    return all;
+  }
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const Array& before = expected[i].array;
+    const Array& after = actual[i].array;
+    if (before.dtype != nullptr && after.dtype != nullptr &&
+        hasOtherValues(before, after)) {
+      return compareValues(expected[i].name, before, after, {true});
+    }
+  }
+  return all;
 }
 
 } // namespace torch_compat

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cli/data/array.h>
+#include <cli/data/difference.h>
 
 #include <string>
 #include <vector>
@@ -14,22 +14,11 @@ struct Output {
   std::string type; // "float32 [1, 14]", "int", "None"
   Array array; // Without a dtype if it is no tensor, number or list of numbers.
   std::string text; // Such another value, printed.
+  // All keys and fields that lead to it, also those of named tuples.
+  std::vector<std::string> labels;
+
+  bool isInLowPrecision() const;
 };
-
-struct Comparison {
-  std::string mismatch; // Empty if they agree.
-  double largest_difference = 0; // Relative to an output's largest value.
-};
-
-// For floats, as a share of an output's largest value.
-constexpr double kTolerance = 1e-4;
-
-// Of two arrays of one shape. Integers must be of one dtype, and equal.
-Comparison compareValues(
-    const std::string& name,
-    const Array& expected,
-    const Array& actual,
-    double tolerance);
 
 // They agree with the same structure, shapes and types, equal integers, and
 // floats within the tolerance.
@@ -38,9 +27,11 @@ Comparison compareOutputs(
     const std::vector<Output>& actual);
 
 // For a model in another dtype, whose rounding may tip anything. They disagree
-// only in their structure, or where one is finite and the other is not.
+// in their structure, where one is finite and the other is not, or if the model
+// has become half and an output is beyond recognition.
 Comparison compareAcrossDtypes(
     const std::vector<Output>& expected,
-    const std::vector<Output>& actual);
+    const std::vector<Output>& actual,
+    bool has_become_half);
 
 } // namespace torch_compat

@@ -65,7 +65,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     cast,
     items,
     is_tuple)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, name, key, type, array, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, name, key, type, array, text, labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Contents,
     signatures,

@@ -3,6 +3,7 @@
 #include <cli/system/files.h>
 #include <torch/csrc/jit/compat/pt2/saved_values.h>
 
+#include <algorithm>
 #include <fstream>
 
 namespace torch_compat {
@@ -35,9 +36,44 @@ Array arrayOf(const pt2::Package& package, const pt2::StoredTensor& tensor) {
   return array;
 }
 
-Input inputOf(const pt2::Package& package, const pt2::SavedValue& saved) {
+[[noreturn]] void rejectSamples() {
+  throw pt2::Unsupported("the sample inputs are not what the model takes");
+}
+
+const pt2::SavedValue* itemOf(
+    const pt2::SavedValue& saved,
+    const std::string& key) {
+  const auto found = std::find_if(
+      saved.items.begin(), saved.items.end(), [&](const pt2::SavedValue& item) {
+        return item.key == key;
+      });
+  return found == saved.items.end() ? nullptr : &*found;
+}
+
+// An object is pickled with all its attributes, while the model takes the parts
+// that its class has declared. A cache of transformers declares lists of keys
+// and of values, and stores them layer by layer.
+pt2::SavedValue partOf(const pt2::SavedValue& object, const std::string& key) {
+  if (const pt2::SavedValue* item = itemOf(object, key)) {
+    return *item;
+  }
+  const pt2::SavedValue* layers = itemOf(object, "layers");
+  if (layers == nullptr || (key != "key_cache" && key != "value_cache")) {
+    rejectSamples();
+  }
+  pt2::SavedValue list;
+  list.type = pt2::Type::List;
+  for (const pt2::SavedValue& layer : layers->items) {
+    const auto* tensor = itemOf(layer, key == "key_cache" ? "keys" : "values");
+    if (tensor != nullptr && tensor->type == pt2::Type::Tensor) {
+      list.items.push_back(*tensor);
+    }
+  }
+  return list;
+}
+
+Input leafOf(const pt2::Package& package, const pt2::SavedValue& saved) {
   Input input;
-  input.name = saved.key;
   input.text = saved.type == pt2::Type::None ? "None" : saved.text;
   if (saved.type == pt2::Type::Tensor) {
     input.kind = Input::Kind::File;
@@ -48,12 +84,40 @@ Input inputOf(const pt2::Package& package, const pt2::SavedValue& saved) {
   } else if (saved.type == pt2::Type::String) {
     input.kind = Input::Kind::String;
   } else if (saved.type == pt2::Type::List) {
-    input.kind = saved.has_keys ? Input::Kind::Dict : Input::Kind::List;
-    input.text = "samples";
-    input.is_tuple = saved.is_tuple;
-    for (const pt2::SavedValue& item : saved.items) {
-      input.items.push_back(inputOf(package, item));
-    }
+    rejectSamples();
+  }
+  return input;
+}
+
+std::string textOf(const pt2::Argument& key) {
+  return key.type == pt2::Type::String ? key.text : std::to_string(key.integer);
+}
+
+Input inputOf(
+    const pt2::Package& package,
+    const pt2::Structure& wanted,
+    const pt2::SavedValue& saved) {
+  using Kind = pt2::Structure::Kind;
+  if (wanted.kind == Kind::Leaf) {
+    return leafOf(package, saved);
+  }
+  const bool is_dict = wanted.kind == Kind::Dict;
+  // The attributes of an object say nothing of the order of its parts.
+  if (!is_dict &&
+      (saved.has_keys || saved.items.size() != wanted.children.size())) {
+    rejectSamples();
+  }
+  Input input;
+  input.kind = is_dict ? Input::Kind::Dict : Input::Kind::List;
+  input.text = "samples";
+  input.is_tuple = wanted.kind == Kind::Tuple;
+  for (size_t i = 0; i < wanted.children.size(); ++i) {
+    const std::string key = is_dict ? textOf(wanted.keys.at(i)) : "";
+    input.items.push_back(inputOf(
+        package,
+        wanted.children[i],
+        is_dict ? partOf(saved, key) : saved.items[i]));
+    input.items.back().name = key;
   }
   return input;
 }
@@ -74,12 +138,21 @@ std::vector<Input> sampleInputs(const std::string& model) {
     if (record == nullptr || record->method != compat::kZipStored) {
       return inputs;
     }
-    // The positional ones and those with keywords, in the order of `forward`.
-    for (const auto& group : pt2::readSaved(package, *record).items) {
-      for (const pt2::SavedValue& argument : group.items) {
-        inputs.push_back(inputOf(package, argument));
-        inputs.back().name.clear();
-      }
+    // The positional ones, and then those with keywords.
+    const pt2::SavedValue samples = pt2::readSaved(package, *record);
+    if (samples.items.size() != 2) {
+      return inputs;
+    }
+    const std::vector<pt2::SavedValue>& positional = samples.items[0].items;
+    const pt2::Structure arguments = package.program().arguments;
+    for (size_t i = 0; i < arguments.children.size(); ++i) {
+      const bool by_name = i >= positional.size();
+      const std::string name = by_name ? arguments.keys.at(i).text : "";
+      inputs.push_back(inputOf(
+          package,
+          arguments.children[i],
+          by_name ? partOf(samples.items[1], name) : positional[i]));
+      inputs.back().name = name;
     }
   } catch (const std::runtime_error&) {
     inputs.clear();

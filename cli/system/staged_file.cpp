@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -88,12 +89,18 @@ void StagedFile::commit() {
   syncFolder(folderOf(destination_));
 }
 
-void removeAbandonedFiles(const std::string& folder) {
+void removeAbandonedFiles(
+    const std::string& folder,
+    const std::vector<std::string>& kept) {
   const std::string pattern = std::string(kStagedPrefix) + "??????";
   for (const std::string& path : matching(folder, pattern)) {
     const Descriptor file(
         open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-    if (file.get() >= 0 && flock(file.get(), LOCK_SH | LOCK_NB) == 0) {
+    const auto is_this = [&](const std::string& other) {
+      return isSameFile(path, other);
+    };
+    if (file.get() >= 0 && std::none_of(kept.begin(), kept.end(), is_this) &&
+        flock(file.get(), LOCK_SH | LOCK_NB) == 0) {
       unlink(path.c_str());
     }
   }

@@ -30,8 +30,10 @@ class StagedFile {
   Descriptor file_;
 };
 
-// Removes what killed commands have left in `folder`.
-void removeAbandonedFiles(const std::string& folder);
+// Removes what killed commands have left in `folder`, but for those in `kept`.
+void removeAbandonedFiles(
+    const std::string& folder,
+    const std::vector<std::string>& kept = {});
 
 // Makes the renames in `folder` survive a power cut.
 void syncFolder(const std::string& folder);

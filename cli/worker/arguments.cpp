@@ -242,12 +242,19 @@ std::vector<const Input*> matchInputs(
     const std::vector<c10::Argument>& arguments,
     const std::vector<Input>& inputs) {
   std::vector<const Input*> matched(arguments.size());
+  const auto index_of = [&](const std::string& name) -> size_t {
+    const auto has_name = [&](const c10::Argument& argument) {
+      return argument.name() == name;
+    };
+    return std::find_if(arguments.begin(), arguments.end(), has_name) -
+        arguments.begin();
+  };
   size_t next = 0;
   for (const Input& input : inputs) {
-    size_t index = input.name.empty() ? next++ : 0;
-    while (!input.name.empty() && index < arguments.size() &&
-           arguments[index].name() != input.name) {
-      ++index;
+    size_t index = input.name.empty() ? next++ : index_of(input.name);
+    // A .pt2 adds an underscore to a name that TorchScript has a use for.
+    if (!input.name.empty() && index == arguments.size()) {
+      index = index_of(input.name + "_");
     }
     if (index >= arguments.size()) {
       throw Failure(

@@ -9,6 +9,8 @@
 
 #include <dlfcn.h>
 
+#include <sstream>
+
 namespace torch_compat {
 namespace {
 
@@ -40,6 +42,21 @@ void requireDevice(const std::string& name) {
             " Use --device cpu otherwise.",
         kBadUsage);
   }
+}
+
+// Casts and constants in the code have to follow the weights, or the model goes
+// on in float32 from the first of them.
+torch::jit::Module loadInHalf(const Request& request) {
+  compat::ConvertOptions options;
+  options.device = request.device;
+  options.dtype = "float16";
+  options.old_dtypes = {"bfloat16", "float32"};
+  std::stringstream archive;
+  {
+    compat::Conversion conversion;
+    compat::convert(request.model, archive, options, conversion);
+  }
+  return torch::jit::load(archive);
 }
 
 } // namespace
@@ -117,7 +134,9 @@ torch::jit::Module loadModel(const Request& request, Reply& reply) {
       reply.report = inspection->report;
     }
   });
-  auto module = torch::jit::load(request.model, c10::Device(request.device));
+  auto module = request.half && compat::isActive()
+      ? loadInHalf(request)
+      : torch::jit::load(request.model, c10::Device(request.device));
   reply.loaded = true;
   if (!request.conversion.device.empty()) {
     compat::replaceDevices(module, request.conversion.device);

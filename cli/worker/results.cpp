@@ -11,10 +11,23 @@ constexpr int kDeepestOutput = 100;
 struct Place {
   std::string name;
   std::string key;
+  std::vector<std::string> labels;
   int depth;
+  bool in_half;
 
   Place item(const std::string& suffix, const std::string& inner_key) const {
-    return {name + suffix, inner_key.empty() ? key : inner_key, depth + 1};
+    return labeled(suffix, inner_key.empty() ? key : inner_key, inner_key);
+  }
+
+  Place labeled(
+      const std::string& suffix,
+      const std::string& inner_key,
+      const std::string& label) const {
+    Place inner = {name + suffix, inner_key, labels, depth + 1, in_half};
+    if (!label.empty()) {
+      inner.labels.push_back(label);
+    }
+    return inner;
   }
 };
 
@@ -61,10 +74,22 @@ Array arrayOf(
       {first, first + numbers.size() * sizeof(Number)}};
 }
 
+// What the model keeps in float32 may be too large for half, and then stays.
+at::Tensor inHalf(const at::Tensor& tensor) {
+  if (tensor.scalar_type() != at::kFloat || tensor.layout() != at::kStrided) {
+    return tensor;
+  }
+  const at::Tensor half = tensor.to(at::kHalf);
+  return at::isfinite(half.to(at::kFloat)).equal(at::isfinite(tensor)) ? half
+                                                                       : tensor;
+}
+
 Output makeLeaf(const c10::IValue& value, const Place& place) {
-  Output output = {place.name, place.key, "", {}, ""};
+  Output output = {place.name, place.key, "", {}, "", place.labels};
   if (value.isTensor() && value.toTensor().defined()) {
-    output.array = toArray(value.toTensor(), output.type);
+    output.array = toArray(
+        place.in_half ? inHalf(value.toTensor()) : value.toTensor(),
+        output.type);
     return output;
   }
   if (value.isNone() || value.isTensor()) {
@@ -96,16 +121,21 @@ void flatten(
     throw Failure("the method's result holds itself, and cannot be shown.");
   }
   const size_t count_before = outputs.size();
-  const auto add_items = [&](c10::ArrayRef<c10::IValue> items) {
+  const auto add_items = [&](c10::ArrayRef<c10::IValue> items,
+                             const c10::FunctionSchema* fields) {
     for (size_t i = 0; i < items.size(); ++i) {
-      flatten(items[i], place.item(c10::str("[", i, "]"), ""), outputs);
+      const std::string field = fields ? fields->arguments().at(i).name() : "";
+      flatten(
+          items[i],
+          place.labeled(c10::str("[", i, "]"), place.key, field),
+          outputs);
     }
   };
   if (value.isTuple()) {
     const auto tuple = value.toTuple();
-    add_items(tuple->elements());
+    add_items(tuple->elements(), tuple->type()->schema().get());
   } else if (value.isList() && !value.isIntList() && !value.isDoubleList()) {
-    add_items(value.toListRef());
+    add_items(value.toListRef(), nullptr);
   } else if (value.isGenericDict()) {
     for (const auto& entry : value.toGenericDict()) {
       const bool is_text = entry.key().isString();
@@ -129,9 +159,9 @@ void flatten(
 
 } // namespace
 
-std::vector<Output> flattenOutputs(const c10::IValue& result) {
+std::vector<Output> flattenOutputs(const c10::IValue& result, bool in_half) {
   std::vector<Output> outputs;
-  flatten(result, {"output", "", 0}, outputs);
+  flatten(result, {"output", "", {}, 0, in_half}, outputs);
   return outputs;
 }
 

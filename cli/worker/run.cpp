@@ -31,10 +31,12 @@ torch::jit::Method findMethod(
       kBadUsage);
 }
 
+// With the drop-in, the load has done this for all but float64.
 // Module::to(kHalf) would also turn integer buffers into floats.
 void convertToHalf(const torch::jit::Module& module) {
   const auto convert = [](const at::Tensor& tensor) {
-    if (tensor.defined() && tensor.is_floating_point()) {
+    if (tensor.defined() && tensor.is_floating_point() &&
+        (!compat::isActive() || tensor.scalar_type() == at::kDouble)) {
       tensor.set_data(tensor.to(at::kHalf));
     }
   };
@@ -80,7 +82,7 @@ std::string hintsFor(
     }
   }
   for (const char* dtype : {"float16", "bfloat16"}) {
-    if (contents.weight_bytes.count(dtype) > 0 &&
+    if (!request.half && contents.weight_bytes.count(dtype) > 0 &&
         (contains(message, "Half") || contains(message, "BFloat16"))) {
       hints += std::string("\nThe model has weights in ") + dtype +
           ". End an input in :" + dtype +
@@ -132,7 +134,7 @@ void runModel(
     at::manual_seed(0); // So that two runs can be compared.
     const std::vector<c10::IValue> arguments =
         makeArguments(method.function().getSchema(), request.inputs, placement);
-    reply.outputs = flattenOutputs(method(arguments));
+    reply.outputs = flattenOutputs(method(arguments), request.half);
     if (request.repeat > 0) {
       reply.milliseconds =
           timeCalls(method, arguments, placement.device, request.repeat);

@@ -24,6 +24,7 @@ std::vector<c10::IValue> makeArguments(
     const std::vector<Input>& inputs,
     const Placement& placement);
 
-std::vector<Output> flattenOutputs(const c10::IValue& result);
+// With `in_half`, tensors in float32 become half if that can hold them.
+std::vector<Output> flattenOutputs(const c10::IValue& result, bool in_half);
 
 } // namespace torch_compat

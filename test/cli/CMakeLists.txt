@@ -28,7 +28,7 @@ set(options PATH . QUICK ARGS "--ignore=${CMAKE_CURRENT_SOURCE_DIR}/on_request"
   NEEDS torch-compat cli_program)
 compat_add_pytest(NAME cli.each_runtime MARKED each_runtime ${options} cli_custom_op)
 compat_add_pytest(NAME cli.once MARKED "not each_runtime" ONCE ${options}
-  cli_faults cli_program_as_needed cli_program_with_fix)
+  cli_custom_op cli_faults cli_program_as_needed cli_program_with_fix)
 
 option(COMPAT_LARGE "Also test an archive of over 4 GB" OFF)
 if(COMPAT_LARGE)

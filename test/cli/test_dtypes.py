@@ -71,3 +71,43 @@ def test_weights_in_bfloat16_need_the_drop_in(models):
 def test_run_takes_bfloat16(models):
     inputs = [models / "tokens.npy", "8x:bfloat16"]
     assert "from BFloat16" in cli("run", models / "Decoder.pt", "--input", *inputs).stdout
+
+
+def assert_near(folder, expected):
+    for index, (found, right) in enumerate(
+        zip(outputs_in(folder), outputs_in(expected), strict=True)
+    ):
+        assert not value_difference(right, found, 5e-3), index
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"Careful.{form}" for form in ("traced", "scripted", "exported", "decomposed")),
+        "Masks.scripted",
+    ],
+)
+def test_what_a_model_does_in_float32_stays(programs, tmp_path, name):
+    out = tmp_path / "out.pt"
+    cli("convert", programs / name, "--dtype", "float16", "-o", out)
+    first = run_on_stock(out, [f"{programs / 'x.npy'}:float16"], tmp_path / "results")
+    assert_near(tmp_path / "results", programs / name.split(".")[0])
+    assert first.dtype == "float16" or name.startswith("Masks")
+
+
+def test_a_write_through_a_cast_is_not_lost(programs, tmp_path):
+    arguments = [programs / "Counter.traced", "--dtype", "float16", "-o", tmp_path / "out.pt"]
+    assert "the write would be lost" in cli("convert", *arguments, status=1).stderr
+
+
+def test_an_output_that_half_ruins_is_refused(programs, tmp_path):
+    arguments = ["--dtype", "float16", "-o", tmp_path / "out.pt", "-i", programs / "x.npy"]
+    error = cli("convert", programs / "Fragile.traced", *arguments, status=1).stderr
+    assert "output[0] differs by" in error
+    assert not (tmp_path / "out.pt").exists()
+
+
+def test_run_in_half_gives_half(programs, tmp_path):
+    cli("run", programs / "Careful.traced", "--half", "-i", programs / "x.npy", "-o", tmp_path)
+    assert {output.dtype.name for output in outputs_in(tmp_path)} == {"float16"}
+    assert_near(tmp_path, programs / "Careful")
