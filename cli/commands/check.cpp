@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <iostream>
 #include <iterator>
-#include <set>
 
 namespace torch_compat {
 namespace {
@@ -43,14 +42,8 @@ std::string describeStock(const Diagnosis& diagnosis) {
 }
 
 std::string describeRaises(const Diagnosis& diagnosis) {
-  std::set<std::string> subjects;
-  for (const FindingGroup& group :
-       ofKind(diagnosis.findings, Kind::NoBackport)) {
-    subjects.insert(group.subject);
-  }
-  return subjects.empty() ? ""
-                          : ", but raises if it reaches " +
-          join({subjects.begin(), subjects.end()}, ", ");
+  const std::string subjects = subjectsOf(diagnosis.findings, Kind::NoBackport);
+  return subjects.empty() ? "" : ", but raises if it reaches " + subjects;
 }
 
 std::string describeVerdict(

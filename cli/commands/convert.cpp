@@ -113,20 +113,18 @@ Reply tryOnStock(
 
 void printCaveats(const Options& options, const Reply& saved) {
   const std::vector<FindingGroup> findings = groupFindings(saved.report);
-  const auto warn = [&](Kind kind, const char* text) {
-    const std::vector<FindingGroup> some = ofKind(findings, kind);
-    if (!some.empty()) {
-      std::cerr << "Warning: " << text << "\n"
-                << describeFindings(some, /*in_full=*/false);
-    }
-  };
-  warn(
-      Kind::NoBackport,
-      "the converted model raises an error if it reaches one of these.");
-  warn(
-      Kind::AmbiguousMeaning,
-      "the meaning that these get may not be the exporter's."
-      " Convert again with --exporter VERSION to settle it.");
+  const std::vector<FindingGroup> raising = ofKind(findings, Kind::NoBackport);
+  if (!raising.empty()) {
+    std::cerr << "Warning: the converted model raises an error if it reaches "
+                 "one of these.\n"
+              << describeFindings(raising, /*in_full=*/false);
+  }
+  const std::string unsettled = subjectsOf(findings, Kind::AmbiguousMeaning);
+  if (!unsettled.empty()) {
+    std::cerr << "Without --exporter VERSION, a call raises where the release "
+                 "decides its result: "
+              << unsettled << ".\n";
+  }
 
   compat::Release stated = {};
   if (compat::parseRelease(options.exporter, stated) &&

@@ -30,8 +30,8 @@ void addCaveats(const Options& options, Diagnosis& diagnosis) {
   std::vector<std::string>& steps = diagnosis.next_steps;
   if (diagnosis.has(Kind::AmbiguousMeaning)) {
     steps.emplace_back(
-        "Find out which PyTorch exported the model, because the results depend"
-        " on it. Give that as --exporter VERSION here, and as"
+        "Find out which PyTorch exported the model, because the results may"
+        " depend on it. Give that as --exporter VERSION here, and as"
         " LIBTORCH_COMPAT_EXPORTER=VERSION to a program that uses the "
         "drop-in.");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 namespace torch_compat {
 namespace {
@@ -92,6 +93,14 @@ std::vector<FindingGroup> ofKind(
       std::back_inserter(some),
       [&](const FindingGroup& group) { return group.kind == kind; });
   return some;
+}
+
+std::string subjectsOf(const std::vector<FindingGroup>& all, Kind kind) {
+  std::set<std::string> subjects;
+  for (const FindingGroup& group : ofKind(all, kind)) {
+    subjects.insert(group.subject);
+  }
+  return join({subjects.begin(), subjects.end()}, ", ");
 }
 
 const char* actionId(Action action) {

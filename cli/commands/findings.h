@@ -32,6 +32,9 @@ std::vector<FindingGroup> ofKind(
     const std::vector<FindingGroup>& all,
     Kind kind);
 
+// Such as "aten::clamp, aten::floor_divide". Empty if there is none.
+std::string subjectsOf(const std::vector<FindingGroup>& all, Kind kind);
+
 const char* actionId(Action action); // "raises_if_reached", for --json
 
 // A few indented lines for each. Unless `in_full`, only the first place, in

@@ -1,7 +1,7 @@
 """What an archive lacks does not rule out an exporter that can leave it out."""
 
 import pytest
-from cli_support import HERE, ROUNDS_DOWN, check_json, cli, records, write_archive
+from cli_support import HERE, check_json, cli, records, write_archive
 from exporting import export
 
 pytestmark = pytest.mark.each_runtime
@@ -18,11 +18,7 @@ def without_table(tmp_path):
 def test_a_missing_string_table_is_no_bound(without_table):
     exporter = check_json(without_table)["exporter"]
     assert (exporter["oldest"], exporter["newest"]) == ("1.9", "2.0")
-    result = cli("run", without_table, "--input", "-1")
-    if ROUNDS_DOWN:
-        assert result.stdout.endswith("  -1\n")
-    else:
-        assert "LIBTORCH_COMPAT_EXPORTER" in result.stderr
+    assert "--exporter" in cli("run", without_table, "--input", "-1", status=1).stderr
 
 
 @pytest.mark.parametrize("stated", ["1.13", "2.14"])

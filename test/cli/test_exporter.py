@@ -1,7 +1,7 @@
 """--exporter, on an archive that 1.12 or 1.13 may have written: `//` changed between them."""
 
 import pytest
-from cli_support import ROUNDS_DOWN, RUNTIME, check_json, cli, records, write_archive
+from cli_support import ROUNDS_DOWN, check_json, cli, records, write_archive
 
 pytestmark = pytest.mark.each_runtime
 
@@ -23,24 +23,32 @@ def test_check(ambiguous):
     stated = check_json(ambiguous, "--exporter", "1.13.1")
     assert stated["exporter"]["oldest"] == stated["exporter"]["newest"] == "1.13"
     assert actions(stated) == ([] if ROUNDS_DOWN else ["changed_meaning"])
-    if not ROUNDS_DOWN:
-        assert actions(report) == ["ambiguous_meaning"]
-        assert "--exporter" in report["next_steps"][0]
+    assert actions(report) == ["ambiguous_meaning"]
+    assert "--exporter" in report["next_steps"][0]
+
+
+def assert_unsettled(result):
+    for word in ("aten::floor_divide", "1.12", "1.13", "--exporter", "LIBTORCH_COMPAT_EXPORTER"):
+        assert word in result.stderr
 
 
 def test_run(ambiguous):
+    agreed = cli("run", ambiguous, "--input", "7")
+    assert (agreed.stdout[-4:], agreed.stderr) == ("  3\n", "")
     arguments = ["run", ambiguous, "--input", "-7"]
-    assert cli(*arguments).stdout.endswith("  -4\n" if ROUNDS_DOWN else "  -3\n")
+    assert_unsettled(cli(*arguments, status=1))
+    assert cli(*arguments, "--exporter", "1.12").stdout.endswith("  -3\n")
     assert cli(*arguments, "--exporter", "1.13").stdout.endswith("  -4\n")
 
 
 def test_convert(ambiguous, tmp_path):
-    arguments = ["convert", ambiguous, "-o", tmp_path / "out.pt"]
-    assert ("--exporter" in cli(*arguments).stderr) != ROUNDS_DOWN
+    out, stock = tmp_path / "out.pt", {"LIBTORCH_COMPAT": "off"}
+    arguments = ["convert", ambiguous, "-o", out]
+    (line,) = cli(*arguments).stderr.splitlines()
+    assert "--exporter" in line and "aten::floor_divide" in line
+    assert cli("run", out, "--input", "7", env=stock).stdout.endswith("  3\n")
+    assert_unsettled(cli("run", out, "--input", "-7", env=stock, status=1))
     assert "rules it out" in cli(*arguments, "--exporter", "1.9").stderr
-    warnings = cli(*arguments, "--exporter", "1.13").stderr
-    assert "--exporter" not in warnings and "floor_divide" not in warnings
-    # 2.1 changed the shifts.
-    assert ("aten::__rshift__" in warnings) == RUNTIME.startswith(("1.", "2.0"))
-    result = cli("run", tmp_path / "out.pt", "--input", "-7", env={"LIBTORCH_COMPAT": "off"})
-    assert result.stdout.endswith("  -4\n")
+    for exporter, quotient in ("1.12", -3), ("1.13", -4):
+        assert cli(*arguments, "--exporter", exporter).stderr == ""
+        assert cli("run", out, "--input", "-7", env=stock).stdout.endswith(f"  {quotient}\n")

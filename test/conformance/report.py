@@ -64,20 +64,20 @@ FAR_FROM_ZERO = """\
 ## Far from zero
 
 Up to 12 samples of each entry, with 10,000 added to the first tensor or to all. A match is within
-1e-2 of the largest value. Samples are left out whose result overflows, or depends on the input's last
-digit.
+1e-2 of the largest value. Samples are left out whose result overflows, or depends on the input's
+last digit.
 """
 
 CHANGED = """\
 ## Changed meanings
 
 Some calls of these give another result from some release on, with no error. A call gets its
-exporter's meaning on any runtime. Only where the older result was a bug, it is not brought back on a
-runtime that has mended it.
+exporter's meaning on any runtime. Only where the older result was a bug, it is not brought back
+on a runtime that has mended it.
 
 Where [the archive cannot tell](compatibility.md#which-release-wrote-an-archive) on which side of a
-change it is, a call raises if the two meanings differ for its values. `LIBTORCH_COMPAT_EXPORTER=1.13`
-settles that.
+change it is, a call raises if the two meanings differ for its values.
+`LIBTORCH_COMPAT_EXPORTER=1.13` settles that.
 """
 
 LIMITS = """\
@@ -86,8 +86,8 @@ LIMITS = """\
 PyTorch leaves these open, and a runtime may give another valid result:
 
 - Which of several equal values `argmax`, `max`, `median` or `mode` names, their order in a `sort`
-  without `stable=True`, and the order of what `unique` gives. Unless the archive may be the runtime's
-  own, these mostly follow the exporter all the same.
+  without `stable=True`, and the order of what `unique` gives. Unless the archive may be the
+  runtime's own, these mostly follow the exporter all the same.
 - Which of several equal values gets the gradient of a sort, a median or a segment's extremum.
 - The gradient at a kink, if the exporter is not known: `clamp` at its bound, `maximum`, `fmax` and
   their kin at a tie, and `hardswish` at ±3. A `.pt2`, or a model whose exporter is stated, gets its
@@ -185,7 +185,8 @@ def entries(by_runtime: dict[str, Results]) -> str:
 
 
 def changed_meanings() -> str:
-    changed, kept = defaultdict(set), defaultdict(set)
+    changed: dict[str, set[str]] = defaultdict(set)
+    kept: dict[str, set[str]] = defaultdict(set)
     for use in read_uses():
         if use.kind in ("changed", "older_meaning") and use.fixed_in:
             by_release = changed if use.kind == "changed" else kept

@@ -93,11 +93,11 @@ if RUNTIME < (1, 10):
 
     def test_any_is_allowed_in_a_class_only_during_a_load(models):
         code = """
+from typing import Any, NamedTuple
 kept_open = torch._C.PyTorchFileReader(sys.argv[1])
-module = torch._C.ConcreteModuleTypeBuilder(torch.nn.Module)
-module.add_attribute("x", torch._C.AnyType.get(), False, False)
+Holder = NamedTuple("Holder", [("x", Any)])
 try:
-    module.build()
+    torch.jit.CompilationUnit().define("def f(x: Holder):\\n  return x\\n", lambda _: Holder)
 except RuntimeError as error:
     print("contains an Any type" in str(error))
 """

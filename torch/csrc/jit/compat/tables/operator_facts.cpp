@@ -27,7 +27,6 @@ FactsByOperator readFacts() {
       {"backport_accurate_in_half", Fact::BackportAccurateInHalf},
       {"never_upcast", Fact::NeverUpcast},
       {"compares", Fact::Compares},
-      {"float32_by_default", Fact::Float32ByDefault},
       {"gives_float", Fact::GivesFloat},
       {"keeps_float", Fact::KeepsFloat},
       {"arithmetic", Fact::Arithmetic},

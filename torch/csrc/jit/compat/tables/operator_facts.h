@@ -29,8 +29,6 @@ enum class Fact {
   NeverUpcast,
   // It rounds its operands to their common dtype first, and that can decide.
   Compares,
-  // Without a dtype it makes a float32 tensor, or in the case of `full` may.
-  Float32ByDefault,
   // Its result is never an integer or a bool.
   GivesFloat,
   // That holds if it holds for its first argument.
