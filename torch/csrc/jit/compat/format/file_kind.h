@@ -64,9 +64,10 @@ struct Identity {
 
   // For a zip file that PyTorch wrote: the prefix of its records ("model/", ""
   // or "a/b/"), and those records with the prefix removed. Folder entries and
-  // __MACOSX are left out.
+  // what macOS adds are left out.
   std::string root;
   std::vector<ZipEntry> records;
+  bool starts_with_folder = true; // Whether the first of all entries is in one.
 
   // The record of that name, or null.
   const ZipEntry* find(const std::string& record_name) const;

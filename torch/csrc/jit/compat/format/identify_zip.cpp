@@ -15,13 +15,16 @@ const char* const kZipAgain =
     "Use the file that PyTorch wrote, or unpack this one and pack the model's "
     "folder with `zip -r model.pt FOLDER`.";
 
-// What zip programs add of their own. A model saved as __MACOSX.pt has that
-// folder too, so the files are told by the prefix that all of Apple's have.
+// What zip programs add of their own. macOS keeps a file's attributes in one
+// whose name starts with "._", in a folder __MACOSX or beside it. An extra file
+// may have any name.
 bool isClutter(const ZipEntry& entry) {
   const std::string& name = entry.name;
+  const bool is_extra = contains(name, "/extra/") ||
+      startsWith(name, "extra/") || contains(name, "extra_files/");
   return name.empty() || name.back() == '/' ||
-      (name.find("__MACOSX/") != std::string::npos &&
-       name.find("/._") != std::string::npos);
+      (name.compare(name.rfind('/') + 1, 2, "._") == 0 &&
+       (!is_extra || contains(name, "__MACOSX/")));
 }
 
 // The outermost folders that hold one of the records by which PyTorch's
@@ -236,6 +239,8 @@ Identity identifyRecords(const Identity& archive) {
 } // namespace
 
 Identity identifyZip(std::vector<ZipEntry> entries) {
+  const bool starts_with_folder =
+      entries.empty() || contains(entries[0].name, "/");
   entries.erase(
       std::remove_if(entries.begin(), entries.end(), isClutter), entries.end());
   const std::vector<std::string> roots = findRoots(entries);
@@ -262,6 +267,7 @@ Identity identifyZip(std::vector<ZipEntry> entries) {
   }
   Identity identity = identifyRecords(archive);
   identity.root = roots[0];
+  identity.starts_with_folder = starts_with_folder;
   identity.records = std::move(archive.records);
   // Where a .pt2 of PyTorch 2.7 or earlier has its extra files.
   const std::string old_extras = "extra_files/";

@@ -1,6 +1,6 @@
 #include <torch/csrc/jit/compat/loader/pt2_file.h>
 
-#include <torch/csrc/jit/compat/format/zip_overlay.h>
+#include <torch/csrc/jit/compat/loader/overlay_adapter.h>
 #include <torch/csrc/jit/compat/loader/readers.h>
 #include <torch/csrc/jit/compat/passes/passes.h>
 #include <torch/csrc/jit/compat/pt2/translate.h>
@@ -11,28 +11,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-class OverlayAdapter : public caffe2::serialize::ReadAdapterInterface {
- public:
-  OverlayAdapter(const ZipOverlay& overlay, AdapterPointer original)
-      : original_(std::move(original)), bytes_(overlay.finish()) {}
-
-  size_t size() const override {
-    return bytes_.size;
-  }
-
-  size_t read(
-      uint64_t position,
-      void* buffer,
-      size_t count,
-      const char* /*what*/) const override {
-    return bytes_.read(std::min(position, bytes_.size), buffer, count);
-  }
-
- private:
-  AdapterPointer original_;
-  ByteSource bytes_;
-};
 
 [[noreturn]] void refuseProgram(const std::string& why) {
   const auto context = LoadContext::forArchive(runPasses);
@@ -58,7 +36,7 @@ Pt2File::Pt2File(Identity identity, Reader& reader)
     }
   }
   AdapterPointer& adapter = adapterIn(reader);
-  adapter = std::make_unique<OverlayAdapter>(overlay, std::move(adapter));
+  adapter = adapterFor(overlay, std::move(adapter));
 }
 
 void Pt2File::translate() {
@@ -92,9 +70,7 @@ void Pt2File::translate() {
   }
   // Only the runtime's own calls of the destructor come to our hook.
   translation_.reset(
-      new Reader(
-          AdapterPointer(std::make_unique<OverlayAdapter>(overlay, nullptr))),
-      [](Reader* reader) {
+      new Reader(adapterFor(overlay, nullptr)), [](Reader* reader) {
         destroyReader(reader);
         operator delete(reader);
       });

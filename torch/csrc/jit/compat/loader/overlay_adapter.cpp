@@ -1,0 +1,51 @@
+#include <torch/csrc/jit/compat/loader/overlay_adapter.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+class OverlayAdapter : public caffe2::serialize::ReadAdapterInterface {
+ public:
+  OverlayAdapter(const ZipOverlay& overlay, AdapterPointer original)
+      : original_(std::move(original)), bytes_(overlay.finish()) {}
+
+  size_t size() const override {
+    return bytes_.size;
+  }
+
+  size_t read(
+      uint64_t position,
+      void* buffer,
+      size_t count,
+      const char* /*what*/) const override {
+    return bytes_.read(std::min(position, bytes_.size), buffer, count);
+  }
+
+ private:
+  AdapterPointer original_;
+  ByteSource bytes_;
+};
+
+} // namespace
+
+AdapterPointer adapterFor(const ZipOverlay& overlay, AdapterPointer original) {
+  return std::make_unique<OverlayAdapter>(overlay, std::move(original));
+}
+
+void startWithFolder(const Identity& identity, Reader& reader) {
+  if (identity.starts_with_folder) {
+    return;
+  }
+  ZipOverlay overlay(bytesOf(reader));
+  overlay.add(identity.root.empty() ? "model/" : identity.root, "");
+  for (const ZipEntry& record : identity.records) {
+    overlay.add(identity.root + record.name, record);
+  }
+  AdapterPointer& adapter = adapterIn(reader);
+  adapter = adapterFor(overlay, std::move(adapter));
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch

@@ -1,0 +1,23 @@
+#pragma once
+
+// Shows the runtime's zip reader another directory than the file has.
+
+#include <torch/csrc/jit/compat/core/stock.h>
+#include <torch/csrc/jit/compat/format/file_kind.h>
+#include <torch/csrc/jit/compat/format/zip_overlay.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+
+// It keeps `original`, from which the overlay reads, and which may be null.
+AdapterPointer adapterFor(const ZipOverlay& overlay, AdapterPointer original);
+
+// The reader takes the folder of the first entry for the root, and fails if
+// that entry lies in none. For such a file, this puts an entry in a folder
+// first. Call it before the reader is initialised.
+void startWithFolder(const Identity& identity, Reader& reader);
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
