@@ -134,6 +134,73 @@ def size_arithmetic():
 
 
 @construct
+def guards_that_round_and_raise_to_a_power():
+    def function(m, x):
+        n = x.size(0)
+        holds = round(n / 2) % 2 == 0 and round(n * 0.67, 1) != 10.1 and 3**n % 7 != 4
+        return x * 2 if holds and 2**n > 7 else x
+
+    # 2.5 and 4.5 go to the even number. 15 * 0.67 is a little above 10.05.
+    return Construct(
+        Function(function),
+        [(randn(rows),) for rows in (5, 9, 36, 39)],
+        (({0: AUTO},),),
+        {"/ 2) % 2 == 0": (randn(6),), ", 1) != 10.1": (randn(15),)},
+        since=(2, 9),
+    )
+
+
+@construct
+def size_arithmetic_is_exact():
+    def function(m, x):
+        n = x.size(0)
+        whole = 3 ** (n + 30), n**21, (n * 2**40 + 1) * (n * 2**16 + 1)
+        return whole, n * 1e-20 % 1.0, n * -0.25 % 1.0, n * 0.25 % -1.0, n / (n - 3)
+
+    return Construct(
+        Function(function),
+        [(randn(rows),) for rows in (5, 7, 4)],
+        (({0: AUTO},),),
+        {"does not fit 64 bits": (randn(8),), "divides by zero": (randn(3),)},
+        since=(2, 7),
+        never_strict=True,
+    )
+
+
+@construct
+def arithmetic_on_data():
+    def function(m, x, y):
+        a, b = x.item(), y.item()
+        return a % b, a // b, a * b, a - b, a / b
+
+    def pair(a, b):
+        return torch.tensor(a), torch.tensor(b)
+
+    return Construct(
+        Function(function),
+        [pair(7, 2), pair(-7, 2), pair(7, -2), pair(2**62 + 1, -1), pair(1, 2**63 - 1)],
+        rejected={
+            "divides by zero": pair(7, 0),
+            "does not fit 64 bits": pair(2**62, 2),
+            "not fit 64 bits": pair(-(2**63), -1),
+        },
+        since=(2, 9),
+    )
+
+
+@construct
+def guard_that_divides_by_a_size():
+    return Construct(
+        Function(lambda m, x: x.transpose(0, 1).reshape(x.size(0), -1)),
+        [(randn(rows, 5, 4),) for rows in (3, 4)],
+        (({0: AUTO},),),
+        {"divides by zero": (randn(0, 5, 4),)},
+        since=(2, 9),
+        decomposes=False,
+    )
+
+
+@construct
 def data_dependent_sizes():
     def function(m, x):
         count = (x[:, 0] > -9).sum().item()
@@ -152,6 +219,21 @@ def buffers_that_change():
 
     parts = {"calls": torch.tensor(0), "total": randn(4), "norm": nn.BatchNorm1d(4)}
     return on_rows(function, parts, never_strict=True)
+
+
+@construct
+def batch_norm_of_an_empty_batch():
+    def function(m, x):
+        return m.fixed(m.learning(x)), m.plain(x), m.learning.running_mean.clone()
+
+    parts = {
+        "learning": nn.BatchNorm1d(4),
+        "fixed": nn.BatchNorm1d(4).eval(),
+        "plain": nn.BatchNorm1d(4, affine=False, track_running_stats=False),
+    }
+    made = on_rows(function, parts, never_strict=True)
+    made.inputs.insert(1, (randn(0, 4),))
+    return made
 
 
 @construct
@@ -237,6 +319,19 @@ def loop():
 
 
 @construct
+def write_to_the_result_of_a_loop_that_never_ran():
+    """Up to 2.8 it reaches the input."""
+
+    def function(m, x):
+        (looped,) = while_loop(lambda y: y.sum() < 0, lambda y: (y.abs(),), (x,))
+        return looped.add_(1), x * 2
+
+    made = on_rows(function, since=(2, 7), decomposes=False)
+    made.inputs += [(torch.rand(3, 4),), (-torch.rand(3, 4),)]
+    return made
+
+
+@construct
 def map_over_rows():
     def function(m, x):
         return higher_order_map(lambda row, scale: (row * scale).cumsum(0), x, m.scale)
@@ -255,6 +350,18 @@ def scan():
 
 
 @construct
+def scan_of_no_rows_and_of_none():
+    def function(m, x):
+        def step(state, row):
+            return state + row, (torch.cat([state, row]).long(), None)
+
+        return higher_order_scan(step, x.new_ones(x.size(1)), x)
+
+    inputs = [(randn(3, 4),), (randn(0, 5),)]
+    return Construct(Function(function), inputs, (({0: AUTO, 1: AUTO},),), since=(2, 14))
+
+
+@construct
 def no_grad():
     def function(m, x):
         y = x * 3
@@ -264,6 +371,23 @@ def no_grad():
         return x / scale + y
 
     return on_rows(function, differentiate=(0,), decomposes=False)
+
+
+@construct
+def no_grad_that_gives_its_operand():
+    def function(m, x):
+        same, square, wide, viewed = x * 2, x * 3, x * 4, x * 5
+        with torch.no_grad():
+            scale = functional.dropout(same.float().contiguous(), training=False).abs().sum()
+            square.t_()
+            wide.unsqueeze_(0)
+            copy, row = viewed.double(), viewed[0]
+        return same * scale, square, wide, viewed * copy * row.detach()
+
+    inputs = [(randn(4, 4),), (randn(4, 4),)]
+    return Construct(
+        Function(function), inputs, differentiate=(0,), never_strict=True, decomposes=False
+    )
 
 
 @construct
@@ -280,6 +404,19 @@ def autocast():
     layer.weight.data = torch.randint(-3, 4, (4, 4)).float()
     made = on_rows(function, {"layer": layer}, never_strict=True)
     made.inputs = [(torch.randint(1, 9, x.shape) + 0.003,) for (x,) in made.inputs]
+    return made
+
+
+@construct
+def autocast_casts_nothing_else():
+    def function(m, x):
+        low = x.bfloat16()
+        with torch.autocast("cpu", torch.bfloat16):
+            losses = functional.mse_loss(low, x), functional.l1_loss(x, low)
+            return losses, torch.atleast_2d(low, x), torch.polar(low, low), torch.fft.rfft(low)
+
+    made = on_rows(function, never_strict=True)
+    made.inputs = [(x + 256,) for (x,) in made.inputs]
     return made
 
 
@@ -342,8 +479,92 @@ def numbers_of_every_kind():
 
 
 @construct
+def both_zeros():
+    def function(m, x):
+        filled = x.masked_fill(x > 0, 0.0), x.masked_fill(x > 0, -0.0), torch.full((2,), -0.0)
+        return x.copysign(0.0), x.copysign(-0.0), [(1 / each).sign() for each in filled]
+
+    return on_rows(function)
+
+
+@construct
+def numbers_beside_half():
+    def function(m, large, small):
+        in_place = large.clone().mul_(1e-8), small.clone().mul_(1e5), large.clone().div_(1e5)
+        kept = large * 1e-8, small * 1e5, large // 1e5
+        return in_place, kept, small == 0.1, large % 0.1, torch.where(large > 0, large, -1e9)
+
+    inputs = [(torch.tensor([6e4, -3e4]).half(), torch.tensor([0.1, 0.25]).half())]
+    return Construct(Function(function), inputs)
+
+
+@construct
+def numbers_beside_bytes_and_bools():
+    def function(m, x):
+        mask = x > 50
+        mask &= True
+        mask ^= True
+        mask |= False
+        return mask, 300 - x, x < 300, x // 300, x.clone().add_(300)
+
+    return Construct(Function(function), [(torch.tensor([1, 44, 200], dtype=torch.uint8),)])
+
+
+@construct
+def integer_of_64_bits():
+    def function(m, x):
+        return x * 2**63, x < 2**63, (x * 9).long() * 0x9E3779B97F4A7C15
+
+    return on_rows(function, since=(2, 14))
+
+
+@construct
+def random_numbers():
+    """Each mean is within a tenth of the right one, which is over six standard deviations."""
+
+    def function(m, x):
+        drawn = [
+            (x.clone().uniform_(1, 2), 1.5),
+            (x.clone().normal_(3, 0.5), 3),
+            (x.clone().exponential_(2), 0.5),
+            (x.clone().log_normal_(0, 0.1), 1),
+            (x.clone().cauchy_(2, 0.01).clamp(1, 3), 2),
+            (x.clone().geometric_(0.8), 1.25),
+            (x.clone().random_(3), 1),
+            (x.clone().bernoulli_(0.25), 0.25),
+            (x.clone().bernoulli_(x * -0.75), 0.75),
+            (functional.gumbel_softmax(x.view(-1, 2))[:, 0], 0.5),
+            (functional.rrelu(x, 0.25, 0.75, training=True), -0.5),
+        ]
+        return [((each.mean() - mean).abs() < 0.1) & (each.std() > 0) for each, mean in drawn]
+
+    return Construct(Function(function), [(-torch.ones(4000),)])
+
+
+@construct
+def constant_results():
+    def function(m, x):
+        whole = torch.arange(4.0)
+        return x + 1, torch.ones(3), torch.ones(3), whole, whole[1:], torch.tensor([1.0, 2.0]) * 2
+
+    return Construct(Function(function), [(randn(3),)])
+
+
+@construct
 def not_a_number():
     return on_rows(lambda m, x: torch.where(x > 0, x, float("nan")), since=(2, 9))
+
+
+@construct
+def arguments_that_equality_does_not_tell():
+    nan = float("nan")
+    return Construct(
+        Function(lambda m, x, zero, fill: (x.copysign(zero), x.masked_fill(x > 0, fill))),
+        [(randn(3), -0.0, nan)],
+        rejected={"must be -0.": (randn(3), 0.0, nan), "must be nan": (randn(3), -0.0, 1.0)},
+        since=(2, 14),
+        decomposes=False,
+    )
 
 
 @construct
@@ -371,6 +592,21 @@ def stored_tensors():
     made.model.register_buffer("passing", randn(4), persistent=False)
     made.model.plain = randn(4)
     return made
+
+
+@construct
+def weight_beside_a_constant():
+    """Up to 2.8, each lies in a zip file of its own, and at the same offset."""
+    made = on_rows(lambda m, x: x * m.first + m.other, {"first": randn(4)})
+    made.model.other = randn(4)
+    return made
+
+
+@construct
+def modules_without_tensors():
+    layers = nn.Sequential(nn.ReLU(), nn.Linear(4, 4), nn.Sequential(nn.Tanh()))
+    parts = {"layers": layers, "pass": nn.Identity(), "scale": nn.Parameter(randn(4))}
+    return on_rows(lambda m, x: m.layers(x) * m.scale, parts, decomposes=False)
 
 
 HOSTILE = 'a") + fail("x\\\n\t{}'

@@ -41,6 +41,21 @@ class Mixed(nn.Module):
         return batch["x"].float() * gain + batch["more"][0] + batch["more"][1][0]
 
 
+class Difference(nn.Module):
+    def forward(self, a, b, mask=None):
+        return a - b
+
+
+class SavedStatistics(nn.Module):
+    def forward(self, x, mean, variance):
+        aten, given = torch.ops.aten, (x, None, None, mean, variance)
+        return (
+            aten._native_batch_norm_legit_no_training(*given, 0.1, 0.0)[1:],
+            aten._native_batch_norm_legit_functional(*given, False, 0.1, 0.0)[1:3],
+            aten._native_batch_norm_legit.no_stats(x, None, None, True, 0.1, 0.0)[1:],
+        )
+
+
 def main(folder):
     x = torch.tensor([1.0, 2.0, 3.0])
 
@@ -55,6 +70,12 @@ def main(folder):
     save("custom", Custom())
     batch = {"x": torch.arange(6.0).view(3, 2).t().bfloat16(), "more": (x, [x * 10])}
     save("mixed", Mixed(), batch, gain=2)
+    keywords = {"b": x * 10, "mask": None, "a": x}
+    torch.export.save(torch.export.export(Difference(), (), keywords), folder / "keywords.pt2")
+    layers = nn.Sequential(nn.Linear(3, 2), nn.BatchNorm1d(2), nn.Dropout())
+    save("training", layers, torch.randn(4, 3))
+    save("inference", layers.eval(), torch.randn(4, 3))
+    save("saved_statistics", SavedStatistics(), torch.randn(2, 3).half(), x.half(), x.half())
     plain = save("plain", Holder("gr\u00f6\u00dfe", x.clone()))
     package_pt2(str(folder / "several.pt2"), exported_programs={"one": plain, "two": plain})
 

@@ -3,6 +3,7 @@
 Asserts what the recorded calls cannot show. Runs in a runtime, with the drop-in.
 """
 
+import locale
 import sys
 
 import torch
@@ -37,6 +38,25 @@ def names_and_ties():
     assert module.eval().train().training
 
 
+def modules_in_their_order():
+    """`torch::load` of a `Sequential` asks for each of them."""
+    module = torchscript.load(path("modules_without_tensors"))
+    layers = ["layers", "layers.0", "layers.1", "layers.2", "layers.2.0"]
+    assert [name for name, _ in module.named_modules()] == ["", *layers]
+    assert list(module.state_dict()) == ["scale", "layers.1.weight", "layers.1.bias"]
+
+
+def results_are_the_callers_own():
+    module = torchscript.load(path("constant_results"))
+    first = [result.clone() for result in module(torch.zeros(3))]
+    for _ in range(3):
+        results = module(torch.zeros(3))
+        assert all(map(torch.equal, results, first))
+        for result in results[:3] + results[4:]:
+            result.add_(1)
+        assert results[2].tolist() == [2, 2, 2] and results[3].tolist() == [0, 2, 3, 4]
+
+
 def arguments_by_name():
     module = torchscript.load(path("nested_values"))
     ones = torch.ones(2, 3)
@@ -63,6 +83,14 @@ def errors_name_the_users_line():
         raise AssertionError("integers passed for floats")
 
 
+def numbers_ignore_the_locale():
+    locale.setlocale(locale.LC_NUMERIC, "unusual")
+    assert locale.localeconv()["thousands_sep"] == ","
+    tenths = torch.full((2,), 0.1).half()
+    assert torchscript.load(path("numbers_beside_half"))(tenths, tenths)[2].all()
+    locale.setlocale(locale.LC_NUMERIC, "C")
+
+
 def runs_where_it_is_put():
     """The meta device takes the place of a GPU. Its tensors do not mix with those of the CPU."""
     module = torchscript.load(path("stored_tensors"), map_location="meta")
@@ -77,8 +105,11 @@ def pytorch_still_loads_it_itself():
 
 
 names_and_ties()
+modules_in_their_order()
+results_are_the_callers_own()
 arguments_by_name()
 errors_name_the_users_line()
+numbers_ignore_the_locale()
 if RELEASE >= (2, 1):
     runs_where_it_is_put()
 if RELEASE >= (2, 14):

@@ -1,5 +1,6 @@
 """Each construct gives the eager model's results, and rejects what it was not exported for."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -42,5 +43,20 @@ def test_stock_loads_none(newest):
     assert verdicts == {"refused"}
 
 
-def test_the_module_looks_like_the_original(constructs):
-    RUNTIME.run(Path(__file__).with_name("inspect_module.py"), constructs)
+def make_locale(folder):
+    """Its decimal point takes two bytes, as in Pashto and Persian."""
+    (folder / "characters").write_text(
+        "<code_set_name> UTF-8\n<escape_char> /\n<mb_cur_max> 2\n"
+        "CHARMAP\n<U0000>..<U007F> /x00\n<U066B> /xd9/xab\nEND CHARMAP\n"
+    )
+    (folder / "source").write_text(
+        'LC_NUMERIC\ndecimal_point "<U066B>"\nthousands_sep ","\ngrouping 3\nEND LC_NUMERIC\n'
+    )
+    # It warns of the categories that are missing.
+    command = ["localedef", "-c", "-f", "./characters", "-i", "./source", "./unusual"]
+    subprocess.run(command, cwd=folder, capture_output=True)
+
+
+def test_the_module_looks_like_the_original(constructs, tmp_path):
+    make_locale(tmp_path)
+    RUNTIME.run(Path(__file__).with_name("inspect_module.py"), constructs, LOCPATH=str(tmp_path))

@@ -2,10 +2,13 @@
 
 import json
 import zipfile
+from pathlib import Path
 
 import numpy
 import pytest
 from cli_support import check_json, cli, outputs_in, records, write_archive
+from running import NEWEST, before, run
+from sources import HARNESS
 
 GRAPH = "models/model.json"
 
@@ -66,13 +69,32 @@ def test_run_takes_the_samples_as_they_were(unusual, tmp_path):
     assert results(tmp_path, unusual / "mixed.pt2") == [[[11, 26, 41], [13, 28, 43]]]
 
 
+def test_keywords_that_could_be_swapped_are_taken_only_by_name(unusual, tmp_path):
+    numpy.save(tmp_path / "a.npy", numpy.float32([5, 5, 5]))
+    numpy.save(tmp_path / "b.npy", numpy.float32([1, 2, 3]))
+    a, b = tmp_path / "a.npy", tmp_path / "b.npy"
+    assert results(tmp_path / "samples", unusual / "keywords.pt2") == [[-9, -18, -27]]
+    cli("convert", unusual / "keywords.pt2", "-o", tmp_path / "old.pt")
+    for model in (unusual / "keywords.pt2", tmp_path / "old.pt"):
+        assert results(tmp_path / model.stem, model, "-i", f"a={a}", "-i", f"b={b}") == [[4, 3, 2]]
+        assert "Pass them by name" in cli("run", model, "-i", a, "-i", b, status=1).stderr
+        assert "b is missing" in cli("run", model, "-i", f"a={a}", status=1).stderr
+
+
+def test_check_tells_of_training_mode(unusual):
+    line = "training mode (dropout is on, each call updates running statistics)"
+    assert line in cli("check", unusual / "training.pt2").stdout
+    assert "training mode" not in cli("check", unusual / "inference.pt2").stdout
+
+
 def test_given_inputs_come_before_the_samples(unusual, tmp_path):
     numpy.save(tmp_path / "x.npy", numpy.float32([2, 2, 2]))
     assert results(tmp_path / "out", unusual / "plain.pt2", "-i", tmp_path / "x.npy") == [[2, 4, 6]]
 
 
-def test_zipped_again_with_compression(constructs, tmp_path):
-    model = constructs / "stored_tensors.exported.pt2"
+@pytest.mark.parametrize("name", ["stored_tensors", "weight_beside_a_constant"])
+def test_zipped_again_with_compression(constructs, tmp_path, name):
+    model = constructs / f"{name}.exported.pt2"
     with zipfile.ZipFile(model) as file:
         prefix = "" if "version" in file.namelist() else file.namelist()[0].partition("/")[0] + "/"
         contents = {name.removeprefix(prefix): file.read(name) for name in file.namelist()}
@@ -80,6 +102,22 @@ def test_zipped_again_with_compression(constructs, tmp_path):
     assert results(tmp_path / "a", again, "-i", "3x4") == results(
         tmp_path / "b", model, "-i", "3x4"
     )
+
+
+@pytest.mark.parametrize("root", ["", "model/"])
+def test_zipped_again_with_other_entries_first(unusual, tmp_path, root):
+    cli("convert", unusual / "plain.pt2", "-o", tmp_path / "script.pt")
+    for model in (unusual / "plain.pt2", tmp_path / "script.pt"):
+        again = tmp_path / f"again{model.suffix}"
+        with zipfile.ZipFile(again, "w") as file:
+            file.writestr("README", "A model.")
+            for name, data in records(model).items():
+                folder, slash, base = (root + name).rpartition("/")
+                for top in ("", "__MACOSX/"):
+                    file.writestr(f"{top}{folder}{slash}._{base}", b"\0\5\26\7Mac OS X\xff")
+                file.writestr(root + name, data)
+        numpy.save(tmp_path / "x.npy", numpy.float32([2, 2, 2]))
+        assert results(tmp_path / model.stem, again, "-i", tmp_path / "x.npy") == [[2, 4, 6]]
 
 
 @pytest.mark.parametrize("name", ["stored_tensors", "numbers_of_every_kind"])
@@ -100,6 +138,37 @@ def test_autocast_is_refused_where_its_dtypes_were_not_recorded(newest, tmp_path
         newest / "autocast.exported.pt2", tmp_path / "m.pt2", b'"dtype": 13', b'"dtype": 7'
     )
     assert "with strict=False" in cli("run", model, status=1).stderr
+
+
+def with_guards(unusual, target, *guards):
+    """In them, N is a size of 3."""
+    code = [guard.replace("N", "L['x'].size()[0]") for guard in guards]
+    return edited(unusual / "plain.pt2", target, lambda p, _: p.update(guards_code=code))
+
+
+def test_guards_compute_as_python_does(unusual, tmp_path):
+    numbers = ["N / 3 // 0.1", "-N * 1e-20 % 1.0", "N * 2.5 // -2.0", "-7 % N", "7 // -N"]
+    numbers += ["round(N / -2)", "round(N * 0.05, 1)", "round(N / 8, 2)", "N << 61", "-N >> 70"]
+    guards = [f"{each} == {eval(each, {'N': 3})}" for each in numbers]
+    guards += ["N ** 50 > 9223372036854775807", "1 - 2 ** (N * 700) < 0"]
+    assert results(tmp_path / "out", with_guards(unusual, tmp_path / "m.pt2", *guards))
+
+
+@pytest.mark.parametrize(
+    ("guard", "words"),
+    [("math.sqrt(1 - N) != 1.0", "outside its domain"), ("math.trunc(N * 1e19) != 1", "64 bits")],
+)
+def test_a_guard_raises_where_it_has_no_value(unusual, tmp_path, guard, words):
+    assert words in cli("run", with_guards(unusual, tmp_path / "m.pt2", guard), status=1).stderr
+
+
+@before("2.0")
+def test_batch_norm_saves_float32_on_a_gpu(unusual, tmp_path):
+    """Later runtimes have these kernels, and the fake GPU would run those of the CPU."""
+    cli("convert", unusual / "saved_statistics.pt2", "-o", tmp_path / "old.pt")
+    script = Path(__file__).with_name("statistics_on_fake_gpu.py")
+    folders = f"{HARNESS}:{HARNESS.parent / 'conformance'}"
+    run(NEWEST, script, tmp_path / "old.pt", PYTHONPATH=folders)
 
 
 def test_a_name_stays_a_name(unusual, tmp_path):

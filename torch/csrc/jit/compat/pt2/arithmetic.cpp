@@ -4,12 +4,21 @@
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
+#include <cmath>
+#include <locale>
+#include <sstream>
 
 namespace torch {
 namespace jit {
 namespace compat {
 namespace pt2 {
 namespace {
+
+// Each is a little below a power of two, to leave room for rounding.
+constexpr double kIntegerLimit = 9.2e18;
+constexpr double kRemainderLimit = 4.6e18;
+// No machine has the memory for a tensor of this size.
+constexpr int64_t kSizeLimit = int64_t{1} << 48;
 
 // The widest of the types, and at least `least`.
 Type commonType(const std::vector<Value>& operands, Type least) {
@@ -22,105 +31,368 @@ Type commonType(const std::vector<Value>& operands, Type least) {
   return least;
 }
 
-Value apply(
-    Script& script,
-    const std::string& op,
-    const std::vector<Value>& operands,
-    Type from,
-    Type to) {
-  std::vector<std::string> arguments;
-  arguments.reserve(operands.size());
-  for (const Value& operand : operands) {
-    arguments.push_back(converted(operand, from));
-  }
-  return script.share(
-      to,
-      op == "min" || op == "max" || op == "abs"
-          ? "ops.prim." + op + "(" + join(arguments) + ")"
-          : call(op, arguments));
+bool isNumberLiteral(const Value& number) {
+  return std::isfinite(magnitudeOfLiteral(number));
 }
 
-Value unary(Script& script, const std::string& function, const Value& operand) {
-  const Type type = commonType({operand}, Type::Int);
-  if (isOneOf(function, {"pos", "trunc", "int", "float", "bool"}) ||
-      (type == Type::Int && isOneOf(function, {"floor", "ceil", "round"}))) {
-    const Type to = function == "float" ? Type::Float
-        : function == "bool"            ? Type::Bool
-        : function == "pos"             ? type
-                                        : Type::Int;
-    return script.share(to, converted(operand, to));
-  }
-  if (isOneOf(function, {"neg", "abs"})) {
-    return apply(script, function, {operand}, type, type);
-  }
-  if (function == "not") {
-    return apply(script, "__not__", {operand}, Type::Bool, Type::Bool);
-  }
-  if (isOneOf(function, {"floor", "ceil"})) {
-    return apply(script, function, {operand}, Type::Float, Type::Int);
-  }
-  if (function == "round") {
-    // Old runtimes round the halves of a number away from zero, and only those
-    // of a tensor to even.
-    const std::string tensor = call("scalar_tensor", {operand.code, "dtype=7"});
-    return script.share(Type::Int, call("Int", {call("round", {tensor})}));
-  }
-  if (function == "log2") {
-    const std::string tensor = call("scalar_tensor", {operand.code, "dtype=7"});
-    return script.share(Type::Float, call("Float", {call("log2", {tensor})}));
-  }
-  return isOneOf(
-             function,
-             {"sqrt",
-              "sin",
-              "cos",
-              "tan",
-              "sinh",
-              "cosh",
-              "tanh",
-              "asin",
-              "acos",
-              "atan"})
-      ? apply(script, function, {operand}, Type::Float, Type::Float)
-      : Value();
+bool isPositiveLiteral(const Value& number) {
+  return isNumberLiteral(number) && !startsWith(number.code, "-") &&
+      magnitudeOfLiteral(number) > 0;
 }
 
-Value binary(
-    Script& script,
-    const std::string& function,
-    const std::vector<Value>& operands) {
-  const Type type = commonType(operands, Type::Int);
-  if (isOneOf(function, {"add", "sub", "mul", "floordiv", "min", "max"})) {
-    return apply(script, function, operands, type, type);
-  }
-  if (isOneOf(function, {"eq", "ne", "lt", "le", "gt", "ge"})) {
-    return apply(script, function, operands, type, Type::Bool);
-  }
-  if (function == "mod") {
-    return apply(script, "remainder", operands, type, type);
-  }
-  if (function == "truediv") {
-    return apply(script, "div", operands, Type::Float, Type::Float);
-  }
-  if (function == "pow") {
-    const Value power =
-        apply(script, "pow", operands, Type::Float, Type::Float);
-    return type == Type::Float || startsWith(operands[1].code, "-")
-        ? power
-        : unary(script, "int", power);
-  }
-  const Type bits = commonType(
-      operands, endsWith(function, "shift") ? Type::Int : Type::Bool);
-  return isOneOf(function, {"and", "or", "xor", "lshift", "rshift"})
-      ? apply(script, "__" + function + "__", operands, bits, bits)
-      : Value();
+Value bounded(Value value, double most) {
+  value.most = std::isnan(most) ? value.most : most;
+  return value;
 }
+
+class Arithmetic {
+ public:
+  explicit Arithmetic(Script& script) : script_(script) {}
+
+  Value unary(const std::string& function, const Value& given) {
+    const Type type = commonType({given}, Type::Int);
+    if (function == "neg" && type == Type::Int) {
+      return ofIntegers("mul", given, {Type::Int, "-1"});
+    }
+    const Value operand = exact(script_, given);
+    const bool rounds = isOneOf(function, {"floor", "ceil", "round"});
+    if (rounds || isOneOf(function, {"trunc", "int"})) {
+      return type == Type::Int ? as(Type::Int, operand)
+                               : toInteger(function, operand);
+    }
+    if (isOneOf(function, {"pos", "float", "bool"})) {
+      return as(
+          function == "pos" ? type
+                            : (function == "bool" ? Type::Bool : Type::Float),
+          operand);
+    }
+    if (function == "not") {
+      return apply("__not__", {operand}, Type::Bool, Type::Bool);
+    }
+    if (function == "abs" && type == Type::Int) {
+      return apply(
+          "max", {operand, exact(script_, unary("neg", operand))}, type, type);
+    }
+    if (isOneOf(function, {"neg", "abs"})) {
+      return bounded(apply(function, {operand}, type, type), mostOf(operand));
+    }
+    return elementary(function, operand);
+  }
+
+  Value binary(const std::string& function, const Value& a, const Value& b) {
+    const Type type = commonType({a, b}, Type::Int);
+    if (type == Type::Int && isOneOf(function, {"add", "sub", "mul"})) {
+      return ofIntegers(function, a, b);
+    }
+    if (isOneOf(function, {"eq", "ne", "lt", "le", "gt", "ge"})) {
+      return compare(function, a, b);
+    }
+    return ofExact(function, exact(script_, a), exact(script_, b));
+  }
+
+  Value choose(const Value& condition, const Value& a, const Value& b) {
+    const Type type = commonType({a, b}, Type::Bool);
+    const std::string first = converted(exact(script_, a), type);
+    const std::string second = converted(exact(script_, b), type);
+    return script_.share(
+        type,
+        first + " if " + converted(exact(script_, condition), Type::Bool) +
+            " else " + second);
+  }
+
+ private:
+  double mostOf(const Value& number) {
+    if (number.is_size) {
+      script_.requireOnce(
+          call("lt", {number.code, std::to_string(kSizeLimit)}),
+          "the model computes with a size that is too large for any tensor "
+          "with elements.");
+      return static_cast<double>(kSizeLimit);
+    }
+    if (!number.estimate.empty()) {
+      return std::numeric_limits<double>::infinity();
+    }
+    return number.type == Type::Bool
+        ? 1
+        : std::min(number.most, magnitudeOfLiteral(number));
+  }
+
+  Value as(Type type, const Value& number) {
+    return number.type == type
+        ? number
+        : bounded(script_.share(type, converted(number, type)), mostOf(number));
+  }
+
+  Value apply(
+      const std::string& op,
+      const std::vector<Value>& operands,
+      Type from,
+      Type to) {
+    std::vector<std::string> arguments;
+    arguments.reserve(operands.size());
+    for (const Value& operand : operands) {
+      arguments.push_back(converted(operand, from));
+    }
+    return script_.share(
+        to,
+        isOneOf(op, {"min", "max", "abs"})
+            ? "ops.prim." + op + "(" + join(arguments) + ")"
+            : call(op, arguments));
+  }
+
+  Value callHelper(
+      const std::string& name,
+      const std::vector<std::string>& arguments,
+      Type result) {
+    return script_.share(result, helper(name, arguments));
+  }
+
+  Value estimateOf(const Value& integer) {
+    return integer.estimate.empty() ? as(Type::Float, integer)
+                                    : Value{Type::Float, integer.estimate};
+  }
+
+  // Adds, subtracts or multiplies.
+  Value ofIntegers(const std::string& function, const Value& a, Value b) {
+    const bool multiplies = function == "mul";
+    // The errors of two estimates could exceed their difference.
+    if (!multiplies && !a.estimate.empty()) {
+      b = exact(script_, b);
+    }
+    const double first = mostOf(a);
+    const double second = mostOf(b);
+    Value result = bounded(
+        apply(function, {a, b}, Type::Int, Type::Int),
+        multiplies ? first * second : first + second);
+    if (result.most > kIntegerLimit) {
+      result.estimate = apply(
+                            function,
+                            {estimateOf(a), estimateOf(b)},
+                            Type::Float,
+                            Type::Float)
+                            .code;
+    }
+    return result;
+  }
+
+  Value compare(const std::string& function, const Value& a, const Value& b) {
+    const Type type = commonType({a, b}, Type::Int);
+    if (type == Type::Float || (a.estimate.empty() && b.estimate.empty())) {
+      return apply(
+          function, {exact(script_, a), exact(script_, b)}, type, Type::Bool);
+    }
+    const bool is_first = !a.estimate.empty();
+    const Value& large = is_first ? a : b;
+    const Value order = callHelper(
+        "integer_order",
+        {large.code,
+         large.estimate,
+         converted(exact(script_, is_first ? b : a), type)},
+        type);
+    const Value zero = {type, "0"};
+    return apply(
+        function,
+        {is_first ? order : zero, is_first ? zero : order},
+        type,
+        Type::Bool);
+  }
+
+  Value ofExact(const std::string& function, const Value& a, const Value& b) {
+    const Type type = commonType({a, b}, Type::Int);
+    if (isOneOf(function, {"add", "sub", "mul"})) {
+      const double first = mostOf(a);
+      const double second = mostOf(b);
+      return bounded(
+          apply(function, {a, b}, type, type),
+          function == "mul" ? first * second : first + second);
+    }
+    if (isOneOf(function, {"min", "max"})) {
+      // At a tie or beside NaN, Python gives the first and TorchScript the
+      // last.
+      const double first = mostOf(a);
+      return bounded(
+          apply(function, {b, a}, type, type), std::max(first, mostOf(b)));
+    }
+    if (isOneOf(function, {"truediv", "floordiv", "mod"})) {
+      return divide(function, a, b);
+    }
+    if (function == "pow") {
+      return power(a, b);
+    }
+    if (function == "round" && a.type == Type::Float && b.type == Type::Int) {
+      return callHelper("rounded_to_digits", {a.code, b.code}, Type::Float);
+    }
+    return type == Type::Int ? ofBits(function, a, b) : Value();
+  }
+
+  Value ofBits(const std::string& function, const Value& a, const Value& b) {
+    if (function == "lshift") {
+      return ofIntegers("mul", a, integerPower({Type::Int, "2"}, b));
+    }
+    if (function == "rshift") {
+      return callHelper(
+          "shifted_right",
+          {converted(a, Type::Int), converted(b, Type::Int)},
+          Type::Int);
+    }
+    const Type type = commonType({a, b}, Type::Bool);
+    return isOneOf(function, {"and", "or", "xor"})
+        ? apply("__" + function + "__", {a, b}, type, type)
+        : Value();
+  }
+
+  Value divide(const std::string& function, const Value& a, const Value& b) {
+    const Type type = commonType({a, b}, Type::Int);
+    if (!isPositiveLiteral(b)) {
+      script_.requireOnce(
+          call("ne", {converted(b, type), type == Type::Int ? "0" : "0."}),
+          "with these inputs, the model or a check of its sizes divides by "
+          "zero.");
+    }
+    if (function == "truediv") {
+      const double least = isPositiveLiteral(b) ? magnitudeOfLiteral(b)
+                                                : (b.type == Type::Int ? 1 : 0);
+      const Value quotient = apply("div", {a, b}, Type::Float, Type::Float);
+      return least > 0 ? bounded(quotient, mostOf(a) / least) : quotient;
+    }
+    if (type == Type::Float) {
+      return callHelper(
+          function == "mod" ? "float_remainder" : "float_quotient",
+          {converted(a, type), converted(b, type)},
+          type);
+    }
+    if (function == "floordiv") {
+      return integerQuotient(a, b);
+    }
+    // The runtime's remainder overflows for a large divisor, and ends the
+    // process for 0, even where the optimizer only tries to fold it.
+    if (isPositiveLiteral(b) && mostOf(b) < kRemainderLimit) {
+      return bounded(apply("remainder", {a, b}, type, type), mostOf(b));
+    }
+    const Value multiple = apply("mul", {integerQuotient(a, b), b}, type, type);
+    return bounded(apply("sub", {a, multiple}, type, type), mostOf(b));
+  }
+
+  Value integerQuotient(const Value& a, const Value& b) {
+    const double most = mostOf(a);
+    // The processor traps on the lowest integer divided by -1.
+    if (most > kIntegerLimit && !b.is_size && !isPositiveLiteral(b)) {
+      const std::string lowest =
+          std::to_string(std::numeric_limits<int64_t>::min());
+      script_.requireOnce(
+          call(
+              "__or__",
+              {call("ne", {a.code, lowest}),
+               call("ne", {converted(b, Type::Int), "-1"})}),
+          "a quotient that the model computes does not fit 64 bits.");
+    }
+    return bounded(apply("floordiv", {a, b}, Type::Int, Type::Int), most);
+  }
+
+  Value power(const Value& base, const Value& exponent) {
+    if (commonType({base, exponent}, Type::Int) == Type::Float ||
+        startsWith(exponent.code, "-")) {
+      return defined(
+          apply("pow", {base, exponent}, Type::Float, Type::Float),
+          base,
+          exponent);
+    }
+    return exponent.code == "2" ? ofIntegers("mul", base, base)
+                                : integerPower(base, exponent);
+  }
+
+  Value integerPower(const Value& base, const Value& exponent) {
+    Value result = callHelper(
+        "lowest_bits_of_power",
+        {converted(base, Type::Int), converted(exponent, Type::Int)},
+        Type::Int);
+    result.estimate =
+        apply("pow", {base, exponent}, Type::Float, Type::Float).code;
+    return result;
+  }
+
+  Value toInteger(const std::string& function, Value number) {
+    const double most = mostOf(number);
+    if (most > kIntegerLimit) {
+      number = callHelper("within_64_bits", {number.code}, Type::Float);
+    }
+    return bounded(
+        function == "round"
+            ? callHelper("nearest_integer", {number.code, "0."}, Type::Int)
+            : apply(
+                  isOneOf(function, {"floor", "ceil"}) ? function : "Int",
+                  {number},
+                  Type::Float,
+                  Type::Int),
+        most + 1);
+  }
+
+  Value elementary(const std::string& function, const Value& operand) {
+    if (function == "log2") {
+      // TorchScript has it only for tensors.
+      const std::string tensor =
+          "ops.prim.NumToTensor(" + converted(operand, Type::Float) + ")";
+      return defined(
+          {Type::Float, call("Float", {call("log2", {tensor})})},
+          operand,
+          operand);
+    }
+    return isOneOf(
+               function,
+               {"sqrt",
+                "sin",
+                "cos",
+                "tan",
+                "sinh",
+                "cosh",
+                "tanh",
+                "asin",
+                "acos",
+                "atan"})
+        ? defined(
+              apply(function, {operand}, Type::Float, Type::Float),
+              operand,
+              operand)
+        : Value();
+  }
+
+  Value defined(const Value& result, const Value& a, const Value& b) {
+    return callHelper(
+        "defined_number",
+        {result.code, converted(a, Type::Float), converted(b, Type::Float)},
+        Type::Float);
+  }
+
+  Script& script_;
+};
 
 } // namespace
 
 bool isNumber(const Value& value) {
   return value.type == Type::Int || value.type == Type::Float ||
       value.type == Type::Bool;
+}
+
+double magnitudeOfLiteral(const Value& number) {
+  double parsed = std::numeric_limits<double>::infinity();
+  if (isDigit(number.code[startsWith(number.code, "-") ? 1 : 0])) {
+    std::istringstream stream(number.code);
+    stream.imbue(std::locale::classic());
+    stream >> parsed;
+  }
+  return std::fabs(parsed);
+}
+
+Value asSize(Value integer) {
+  integer.is_size = integer.type == Type::Int;
+  return integer;
+}
+
+Value exact(Script& script, const Value& value) {
+  return value.estimate.empty()
+      ? value
+      : script.share(
+            Type::Int, helper("exact_integer", {value.code, value.estimate}));
 }
 
 std::string converted(const Value& value, Type type) {
@@ -151,19 +423,14 @@ Value compute(
     function.pop_back();
   }
   Value result;
-  if (std::all_of(operands.begin(), operands.end(), isNumber) &&
-      isIdentifier("_" + function)) {
+  if (std::all_of(operands.begin(), operands.end(), isNumber)) {
+    Arithmetic arithmetic(script);
     if (function == "ite" && operands.size() == 3) {
-      const Type type = commonType({operands[1], operands[2]}, Type::Bool);
-      result = script.share(
-          type,
-          converted(operands[1], type) + " if " +
-              converted(operands[0], Type::Bool) + " else " +
-              converted(operands[2], type));
+      result = arithmetic.choose(operands[0], operands[1], operands[2]);
     } else if (operands.size() == 1) {
-      result = unary(script, function, operands[0]);
+      result = arithmetic.unary(function, operands[0]);
     } else if (operands.size() == 2) {
-      result = binary(script, function, operands);
+      result = arithmetic.binary(function, operands[0], operands[1]);
     }
   }
   if (result.type == Type::None) {

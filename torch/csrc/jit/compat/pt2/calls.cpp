@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/pt2/arithmetic.h>
 #include <torch/csrc/jit/compat/pt2/casts.h>
 #include <torch/csrc/jit/compat/pt2/dtypes.h>
+#include <torch/csrc/jit/compat/pt2/scalars.h>
 #include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/operator_facts.h>
 
@@ -67,6 +68,7 @@ class CallWriter {
     for (const Argument* output : flatOutputs(node)) {
       if (result_ == nullptr && output->type == Type::Tensor) {
         result_ = &metaIn(scope.graph, output->name);
+        cast_to_ = autocastDtype(scope, node, target, schema_, *result_);
       }
     }
   }
@@ -165,12 +167,21 @@ class CallWriter {
     }
     Value value{output.type, variable};
     if (contains(declared, "(a")) {
-      value.storage = source().storage;
-      value.undetached = contains(declared, "!") ? source().undetached : "";
-    } else if (has_bool_scalar_ && output.type == Type::Tensor) {
+      const Value base = source();
+      const bool is_same = contains(declared, "!");
+      value.storage = base.storage;
+      value.is_view = base.is_view ||
+          !(is_same || isOneOf(target_.name, {"to", "contiguous"}));
+      value.attached = is_same ? base.attached : "";
+    } else if (output.type == Type::Tensor) {
       const int dtype = metaIn(scope_.graph, output.name).dtype;
-      scope_.script.add(
-          variable + " = " + call("to", {variable, std::to_string(dtype)}));
+      const std::string wanted =
+          cast_to_ != kNoCast && cast_to_ != dtype && isCastable(dtype)
+          ? std::to_string(dtype)
+          : result_dtype_;
+      if (!wanted.empty()) {
+        scope_.script.add(variable + " = " + call("to", {variable, wanted}));
+      }
     }
     scope_.define(output, value);
   }
@@ -224,10 +235,7 @@ class CallWriter {
       return std::to_string(result_->dtype);
     }
     if (is_factory && formal.name == "device") {
-      Argument device;
-      device.type = Type::Device;
-      device.text = result_->device;
-      return scope_.valueOf(device).code;
+      return scope_.deviceOf(result_->device);
     }
     return formal.default_value == "None" ? "" : code;
   }
@@ -240,13 +248,21 @@ class CallWriter {
     if (given.type == Type::Complex) {
       return complexNumber(given, formal);
     }
-    const Value value = scope_.valueOf(given);
+    const Value value = given.type == Type::Int && given.real != 0
+        ? largeInteger(given)
+        : scope_.valueOf(given);
     const Type wanted = elementTypeOf(formal.type);
     if (value.type == Type::Tensor) {
       return tensor(value, formal);
     }
     if (!isNumber(value) || wanted == Type::String) {
       return value.code;
+    }
+    const ScalarOperand operand =
+        scalarOperand(scope_, node_, target_, formal.name, value);
+    if (!operand.code.empty()) {
+      result_dtype_ = operand.result_dtype;
+      return operand.code;
     }
     if (wanted == Type::Tensor) {
       return takesScalarAt(index, value) ? value.code : numberAsTensor(value);
@@ -255,11 +271,27 @@ class CallWriter {
       const std::string code = converted(value, wanted);
       return contains(formal.type, "[]") ? "[" + code + "]" : code;
     }
-    // TorchScript has no bool for a Scalar, so the result's dtype is set.
-    has_bool_scalar_ |= value.type == Type::Bool && !formal.type.empty();
-    return value.type == Type::Bool && !formal.type.empty()
-        ? converted(value, Type::Int)
-        : value.code;
+    if (value.type != Type::Bool || formal.type.empty()) {
+      return value.code;
+    }
+    // TorchScript has no bool for a Scalar, and an integer may change the
+    // dtype.
+    if (result_ != nullptr &&
+        (result_->dtype == kBool || source().meta == nullptr ||
+         source().meta->dtype != result_->dtype)) {
+      result_dtype_ = std::to_string(result_->dtype);
+    }
+    return converted(value, Type::Int);
+  }
+
+  // TorchScript has none from 2 ** 63 on. Among integers, eager mode wraps it.
+  Value largeInteger(const Argument& given) const {
+    const auto holds_integers = [](const TensorMeta* meta) {
+      return meta == nullptr || dtypeNumbered(meta->dtype).isExact();
+    };
+    return holds_integers(result_) && holds_integers(source().meta)
+        ? Value{Type::Int, std::to_string(given.integer)}
+        : Value{Type::Float, floatLiteral(given.real)};
   }
 
   std::string tensor(const Value& value, const Formal& formal) const {
@@ -270,15 +302,9 @@ class CallWriter {
         startsWith(formal.name, "running_")) {
       return call("clone", {value.code});
     }
-    return !formal.is_written && result_ != nullptr &&
-            isAutocast(
-                scope_.translation,
-                node_,
-                target_,
-                *value.meta,
-                source().meta,
-                *result_)
-        ? call("to", {value.code, std::to_string(result_->dtype)})
+    return cast_to_ != kNoCast && !formal.is_written &&
+            isCastable(value.meta->dtype) && value.meta->dtype != cast_to_
+        ? call("to", {value.code, std::to_string(cast_to_)})
         : value.code;
   }
 
@@ -311,7 +337,7 @@ class CallWriter {
 
   std::string complexNumber(const Argument& given, const Formal& formal) const {
     const std::string parts =
-        floatLiteral(given.real) + ", " + floatLiteral(given.imaginary);
+        scope_.codeOf(given.real) + ", " + scope_.codeOf(given.imaginary);
     if (!startsWith(formal.type, "Tensor") || result_ == nullptr) {
       return call("Complex", {parts});
     }
@@ -361,7 +387,8 @@ class CallWriter {
   const std::vector<Schema>& overloads_;
   const Schema schema_;
   const TensorMeta* result_ = nullptr; // Of the first tensor that it gives.
-  bool has_bool_scalar_ = false;
+  int cast_to_ = kNoCast;
+  std::string result_dtype_; // Empty unless the result has to be cast.
 };
 
 } // namespace

@@ -123,6 +123,7 @@ class Parser {
     if (peek() != '\0') {
       refuse();
     }
+    result.value = exact(script_, result.value);
     return result;
   }
 
@@ -359,8 +360,13 @@ class Parser {
           {result, operands[i]},
           python + "(" + result.shown + ", " + operands[i].shown + ")");
     }
+    std::vector<std::string> shown;
+    shown.reserve(operands.size());
+    for (const Term& operand : operands) {
+      shown.push_back(operand.shown);
+    }
     return folds ? result
-                 : apply(python, operands, python + "(" + result.shown + ")");
+                 : apply(python, operands, python + "(" + join(shown) + ")");
   }
 
   // What follows the L of `L['x'][0].size()[1]`.
@@ -396,7 +402,7 @@ class Parser {
       expect("]");
     }
     return {
-        script_.share(Type::Int, call(method, arguments)),
+        asSize(script_.share(Type::Int, call(method, arguments))),
         found->shown + "." + method + "(" + index + ")"};
   }
 

@@ -4,10 +4,10 @@
 #include <torch/csrc/jit/compat/pt2/arithmetic.h>
 #include <torch/csrc/jit/compat/pt2/dtypes.h>
 #include <torch/csrc/jit/compat/pt2/lowerings.h>
+#include <torch/csrc/jit/compat/pt2/no_grad.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <cstring>
-#include <tuple>
 
 namespace torch {
 namespace jit {
@@ -16,6 +16,9 @@ namespace pt2 {
 namespace {
 
 using Values = std::vector<Value>;
+
+// Before, a loop that never ran gave the very tensors that it was given.
+constexpr Release kSkippedLoopsCopySince = {2, 9};
 
 Values operator+(Values first, const Values& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -129,12 +132,22 @@ class HigherOrderWriter {
   void writeWhile() {
     const Values carried = variablesFor(list(2));
     const Value goes_on = script_.assign(Type::Bool, "True");
+    const Value is_skipped = script_.assign(Type::Bool, "True");
     {
       const Script::Block loop(script_, "while " + goes_on.code);
       const Value condition = run(0, carried + listsFrom(3)).at(0);
       script_.add(goes_on.code + " = " + converted(condition, Type::Bool));
       const Script::Block body(script_, "if " + goes_on.code);
       assign(carried, run(1, carried + listsFrom(3)));
+      script_.add(is_skipped.code + " = False");
+    }
+    if (kSkippedLoopsCopySince <= scope_.translation.exporter) {
+      const Script::Block skipped(script_, "if " + is_skipped.code);
+      for (const Value& each : carried) {
+        if (each.type == Type::Tensor) {
+          script_.add(each.code + " = " + call("clone", {each.code}));
+        }
+      }
     }
     define(carried);
   }
@@ -149,7 +162,9 @@ class HigherOrderWriter {
     const Values carried = results;
     while (results.size() < outputs_.size()) {
       results.push_back(
-          script_.assign(Type::Tensor, "annotate(List[Tensor], [])"));
+          outputs_[results.size()]->type == Type::Tensor
+              ? script_.assign(Type::List, "annotate(List[Tensor], [])")
+              : Value());
     }
     {
       const std::string index = script_.freshName();
@@ -164,48 +179,85 @@ class HigherOrderWriter {
       }
       const Values given = run(0, carried + slices + extra);
       for (size_t i = carried.size(); i < results.size(); ++i) {
-        script_.add(call("append", {results[i].code, given.at(i).code}));
+        if (results[i].type == Type::List) {
+          const std::string row = call("unsqueeze", {given.at(i).code, "0"});
+          script_.add(call("append", {results[i].code, row}));
+        }
       }
       assign(carried, given);
     }
     for (size_t i = carried.size(); i < results.size(); ++i) {
-      results[i] =
-          script_.assign(Type::Tensor, call("stack", {results[i].code}));
+      if (results[i].type == Type::List) {
+        results[i] =
+            stacked(results[i], metaIn(scope_.graph, outputs_[i]->name));
+      }
     }
     define(results);
   }
 
-  void writeAutocastRegion() {
-    Translation& translation = scope_.translation;
-    const bool is_on = input(2).integer != 0;
-    bool& lowers = translation.autocast_lowers[input(0).text];
-    const auto outer = std::make_pair(translation.in_autocast, lowers);
-    translation.in_autocast |= is_on;
-    lowers = is_on && input(1).integer != kFloat32;
-    define(run(4, listsFrom(5)));
-    std::tie(translation.in_autocast, lowers) = outer;
+  // Without rows, only the export can tell the sizes of one.
+  Value stacked(const Value& rows, const TensorMeta& meta) {
+    if (mayBeZero(meta.sizes.at(0))) {
+      const Script::Block none(
+          script_, "if " + call("eq", {call("len", {rows.code}), "0"}));
+      std::vector<std::string> sizes;
+      for (size_t i = 1; i < meta.sizes.size(); ++i) {
+        sizes.push_back(sizeOfRow(meta.sizes[i]));
+      }
+      sizes.insert(sizes.begin(), "0");
+      const std::string empty = call(
+          "empty",
+          {"[" + join(sizes) + "]",
+           "dtype=" + std::to_string(meta.dtype),
+           "device=" + scope_.deviceOf(meta.device)});
+      script_.add(call("append", {rows.code, empty}));
+    }
+    return script_.assign(Type::Tensor, call("cat", {rows.code}));
   }
 
-  // 1.6 cannot switch autograd off, so the region gets detached tensors. One
-  // that it changes in place is used again as the original, which has the
-  // gradient.
+  std::string sizeOfRow(const Size& size) {
+    if (size.expression.empty()) {
+      return std::to_string(size.at_export);
+    }
+    const auto& symbols = scope_.translation.symbols;
+    const Names names = {
+        [&](const std::string& name) {
+          const auto found = symbols.find(name);
+          return found == symbols.end() ? nullptr : &found->second;
+        },
+        [](const std::vector<std::string>&) { return nullptr; }};
+    Value value;
+    try {
+      value = evaluate(script_, size.expression, names).value;
+    } catch (const Unsupported&) {
+      value = Value();
+    }
+    if (value.type == Type::Int) {
+      return value.code;
+    }
+    script_.require(
+        "False",
+        {quote("a scan or a map has no rows, and the sizes of its results do "
+               "not follow from those of the model's inputs.")});
+    return "0";
+  }
+
+  void writeAutocastRegion() {
+    Autocast& state = scope_.translation.autocast[input(0).text];
+    const Autocast outer = state;
+    state = input(1).integer == kFloat32 ? Autocast::ToFloat32
+                                         : Autocast::ToLowPrecision;
+    state = input(2).integer == 0 ? Autocast::Off : state;
+    define(run(4, listsFrom(5)));
+    state = outer;
+  }
+
   void writeGradRegion() {
+    const bool outer = scope_.translation.has_autograd;
     Values operands = listsFrom(2);
-    const bool detaches = input(0).integer == 0;
-    std::map<std::string, Value> originals;
-    for (Value& operand : operands) {
-      if (detaches && operand.type == Type::Tensor) {
-        originals[operand.code] = operand;
-        operand.undetached = operand.code;
-        operand.code =
-            script_.assign(Type::Tensor, call("detach", {operand.code})).code;
-      }
-    }
+    switchAutograd(scope_.translation, operands, input(0).integer != 0);
     Values results = run(1, operands);
-    for (Value& result : results) {
-      const auto original = originals.find(result.undetached);
-      result = original == originals.end() ? result : original->second;
-    }
+    switchAutograd(scope_.translation, results, outer);
     define(results);
   }
 
@@ -219,13 +271,18 @@ class HigherOrderWriter {
 void writeArithmetic(Scope& scope, const Node& node) {
   Values operands;
   for (const Node::Input& input : node.inputs) {
-    operands.push_back(scope.valueOf(input.value));
+    operands.push_back(scope.operandOf(input.value));
   }
   const Argument& output = node.outputs.at(0);
   const Value result = compute(
       scope.script, node.target.substr(node.target.rfind('.') + 1), operands);
   scope.define(
-      output, scope.script.assign(output.type, converted(result, output.type)));
+      output,
+      result.type == output.type
+          ? result
+          : scope.script.assign(
+                output.type,
+                converted(exact(scope.script, result), output.type)));
 }
 
 constexpr char kOperatorTargets[] = "torch.ops.";
@@ -238,7 +295,8 @@ Target targetOf(const std::string& text) {
     *part = text.substr(at, text.find('.', at) - at);
     at += part->size() + 1;
   }
-  if (!isIdentifier(target.space) || !isIdentifier(target.name)) {
+  if (!isIdentifier(target.space) || !isIdentifier(target.name) ||
+      startsWith(target.space, kHelperSpace)) {
     throw FormatError(
         "its graph calls " + excerpt(text) + ", which is no operator's name");
   }
@@ -268,7 +326,9 @@ void writeOperator(Scope& scope, const Node& node, const Node* next) {
   const Target target = targetOf(node.target);
   if (target.space == "higher_order") {
     HigherOrderWriter(scope, node).write(target.name);
-  } else if (!writeLowering(scope, node, target, next)) {
+  } else if (
+      !writeLowering(scope, node, target, next) &&
+      !writeOnAttached(scope, node, target)) {
     writeCall(scope, node, target);
   }
 }

@@ -6,6 +6,7 @@
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -58,6 +59,106 @@ std::string linearText(
                      : "(" + rest + " // " + std::to_string(factor) + ")";
 }
 
+std::string equalsConstant(const std::string& code, const Argument& constant) {
+  if (constant.type == Type::Float && std::isnan(constant.real)) {
+    return helper("is_not_a_number", {code});
+  }
+  // Only their reciprocals tell the two zeros apart.
+  if (constant.type == Type::Float && constant.real == 0) {
+    return call(
+        "eq",
+        {call("div", {"1.", code}),
+         std::signbit(constant.real) ? "-inf" : "inf"});
+  }
+  return call(
+      constant.type == Type::None ? "__is__" : "eq",
+      {code, literalOf(constant).code});
+}
+
+// Whether each would pass the checks of the other.
+bool looksAlike(const Nested& a, const Nested& b) {
+  const TensorMeta* first = a.leaf.value.meta;
+  const TensorMeta* second = b.leaf.value.meta;
+  if (first && second) {
+    return std::equal(
+        first->sizes.begin(),
+        first->sizes.end(),
+        second->sizes.begin(),
+        second->sizes.end(),
+        [](const Size& x, const Size& y) {
+          return !x.expression.empty() || !y.expression.empty() ||
+              x.at_export == y.at_export;
+        });
+  }
+  return a.type == b.type &&
+      std::equal(
+             a.children.begin(),
+             a.children.end(),
+             b.children.begin(),
+             b.children.end(),
+             looksAlike);
+}
+
+// Before it is unpacked, only a constant has code.
+bool varies(const Nested& nested) {
+  return nested.leaf.value.code.empty() ||
+      std::any_of(nested.children.begin(), nested.children.end(), varies);
+}
+
+// The file has keywords in the order of the export's call, which need not be
+// that of `forward`. So a call by position may swap two and pass every check.
+bool maySwapKeywords(const Nested& arguments, size_t positional) {
+  constexpr size_t kMostCompared = 1000;
+  const std::vector<Nested>& all = arguments.children;
+  for (size_t i = positional; i < all.size(); ++i) {
+    for (size_t j = positional; j < i && varies(all[i]); ++j) {
+      if (i - positional > kMostCompared ||
+          (varies(all[j]) && looksAlike(all[i], all[j]))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+std::string optionalParameter(const std::string& name, const Nested& argument) {
+  const bool is_optional = argument.type == annotationOf(Type::None);
+  return name + ": " +
+      (is_optional ? argument.type : "Optional[" + argument.type + "]") +
+      "=None";
+}
+
+// No runtime enforces `*` in a call from C++, and none saves it. So a parameter
+// that must stay None takes its place, and those after it get a default.
+std::string refuseCallByPosition(
+    Script& script,
+    const std::string& name,
+    const Nested& first_keyword) {
+  script.require(
+      call("__is__", {name, "None"}),
+      {stringLiteral(
+          "the model was exported with keyword arguments, whose order in its "
+          "own forward the file does not record. Pass them by name, or pass "
+          "None for " +
+          name + " and then each in the order of this module's forward.")});
+  return optionalParameter(name, first_keyword);
+}
+
+// Gives a variable that holds it without being optional.
+std::string requireGiven(
+    Script& script,
+    const std::string& name,
+    const Nested& argument) {
+  if (argument.type == annotationOf(Type::None)) {
+    return name;
+  }
+  script.require(
+      call("__isnot__", {name, "None"}),
+      {stringLiteral("the argument " + name + " is missing.")});
+  // The optimizer of 1.6 fails on an `unchecked_cast` of what it knows is None.
+  return script.assign(Type::None, call("_unwrap_optional", {name})).code;
+}
+
 class Checker {
  public:
   Checker(
@@ -71,11 +172,8 @@ class Checker {
     if (given.name.empty()) {
       const std::string constant = literalOf(given).code;
       allowed.push_back(leaf.shown + ": " + constant);
-      const std::string holds = constant == "nan"
-          ? call("ne", {code, code})
-          : call(given.type == Type::None ? "__is__" : "eq", {code, constant});
       script_.require(
-          holds,
+          equalsConstant(code, given),
           {stringLiteral(
               leaf.shown + " must be " + constant +
               ": the export has fixed it.")});
@@ -87,7 +185,7 @@ class Checker {
       for (const Size& size : meta->sizes) {
         const std::string dim = std::to_string(sizes.size());
         sizes.push_back(checkSize(
-            {script_.share(Type::Int, call("size", {code, dim})),
+            {asSize(script_.share(Type::Int, call("size", {code, dim}))),
              leaf.shown + ".size(" + dim + ")"},
             size));
       }
@@ -110,7 +208,7 @@ class Checker {
             script_,
             "sub",
             {size.value, {Type::Int, std::to_string(wanted.addend)}});
-        symbols_[wanted.symbol] = {
+        symbols[wanted.symbol] = {
             compute(
                 script_,
                 "floordiv",
@@ -164,6 +262,7 @@ class Checker {
   }
 
   std::vector<std::string> allowed;
+  std::map<std::string, Term> symbols;
 
  private:
   static std::vector<std::string> complaint(
@@ -196,7 +295,7 @@ class Checker {
     const Term term = evaluate(script_, wanted.expression, names());
     if (!term.isKnown() && term.is_linear && term.factor == 1 &&
         term.addend == 0) {
-      symbols_[term.symbol] = size;
+      symbols[term.symbol] = size;
     } else {
       derived_.emplace_back(size, wanted.expression);
     }
@@ -233,8 +332,8 @@ class Checker {
   Names names() const {
     return {
         [this](const std::string& name) {
-          const auto found = symbols_.find(name);
-          return found == symbols_.end() ? nullptr : &found->second;
+          const auto found = symbols.find(name);
+          return found == symbols.end() ? nullptr : &found->second;
         },
         [this](const std::vector<std::string>& keys) { return input(keys); }};
   }
@@ -242,7 +341,6 @@ class Checker {
   Script& script_;
   const Nested& arguments_;
   const std::vector<Term*>& leaves_;
-  std::map<std::string, Term> symbols_;
   std::set<std::string> required_;
   std::vector<std::pair<Term, std::string>> derived_;
 };
@@ -255,8 +353,8 @@ Inputs takeInputs(
     const std::vector<const Argument*>& given) {
   Inputs inputs;
   for (const Argument* argument : given) {
-    Value value =
-        argument->name.empty() ? literalOf(*argument) : Value{argument->type};
+    Value value = argument->name.empty() ? literalOf(*argument)
+                                         : Value{argument->type, ""};
     if (value.type == Type::Tensor) {
       value.meta = &metaIn(program.graph, argument->name);
     }
@@ -265,11 +363,27 @@ Inputs takeInputs(
   Nested arguments = nest(program.arguments, inputs.leaves, nullptr);
   std::set<std::string> taken;
   std::vector<Term*> leaves;
+  const size_t first_by_name = maySwapKeywords(arguments, program.positional)
+      ? program.positional
+      : arguments.children.size();
   for (size_t i = 0; i < arguments.children.size(); ++i) {
+    Nested& argument = arguments.children[i];
+    if (i == first_by_name) {
+      inputs.parameters.push_back(refuseCallByPosition(
+          script, parameterName("_keywords_only", i, taken), argument));
+    }
     const std::string name =
         parameterName(program.arguments.keys.at(i).text, i, taken);
-    inputs.parameters.push_back(name + ": " + arguments.children[i].type);
-    unpack(script, arguments.children[i], name, name, leaves);
+    const bool by_name = i >= first_by_name;
+    inputs.parameters.push_back(
+        by_name ? optionalParameter(name, argument)
+                : name + ": " + argument.type);
+    unpack(
+        script,
+        argument,
+        by_name ? requireGiven(script, name, argument) : name,
+        name,
+        leaves);
   }
 
   Checker checker(script, arguments, leaves);
@@ -285,6 +399,7 @@ Inputs takeInputs(
     checker.checkGuard(guard);
   }
   inputs.allowed = std::move(checker.allowed);
+  inputs.symbols = std::move(checker.symbols);
   return inputs;
 }
 

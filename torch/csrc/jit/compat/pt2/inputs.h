@@ -3,7 +3,9 @@
 // The arguments of `forward`, and the checks that PyTorch makes of them. The
 // graph itself has none, and would miscompute inputs that it was not made for.
 
-#include <torch/csrc/jit/compat/pt2/script.h>
+#include <torch/csrc/jit/compat/pt2/expressions.h>
+
+#include <map>
 
 namespace torch {
 namespace jit {
@@ -14,6 +16,7 @@ struct Inputs {
   std::vector<std::string> parameters; // "x: Tensor"
   std::vector<Value> leaves; // One for each of `given`.
   std::vector<std::string> allowed; // "x: float32 [s0, 3]", "s0 <= 64"
+  std::map<std::string, Term> symbols; // The sizes that "s0" and so on name.
 };
 
 // `given` are the graph's inputs that are the user's.

@@ -1,8 +1,11 @@
 #include <torch/csrc/jit/compat/pt2/lowerings.h>
 
 #include <torch/csrc/jit/compat/pt2/arithmetic.h>
+#include <torch/csrc/jit/compat/pt2/batch_norm.h>
 #include <torch/csrc/jit/compat/pt2/dtypes.h>
 #include <torch/csrc/jit/compat/support/text.h>
+
+#include <algorithm>
 
 namespace torch {
 namespace jit {
@@ -34,7 +37,8 @@ void writeQuestion(Scope& scope, const Node& node, const std::string& name) {
   }
   scope.define(
       output,
-      scope.script.assign(output.type, call(name.substr(4), arguments)));
+      asSize(
+          scope.script.assign(output.type, call(name.substr(4), arguments))));
 }
 
 // Decomposing drops a cast that changes nothing, and leaves this in its place.
@@ -93,6 +97,20 @@ struct Renaming {
   std::vector<size_t> outputs; // The others serve only a backward pass.
 };
 
+bool usesOtherOutputs(
+    Scope& scope,
+    const Node& node,
+    const Renaming& renaming) {
+  const std::vector<size_t>& kept = renaming.outputs;
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (std::count(kept.begin(), kept.end(), i) == 0 &&
+        scope.isUsed(node.outputs[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
   static const Renaming kRenamings[] = {
       {"lift_fresh_copy", "clone", {"self"}, {0}},
@@ -105,6 +123,7 @@ bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
       {"_neg_view", "neg", {}, {0}},
       {"_to_dense", "to_dense", {}, {0}},
       {"_to_sparse", "to_sparse", {}, {0}},
+      {"rrelu_with_noise_functional", "rrelu", {}, {0}},
       {"_linalg_det", "linalg_det", {}, {0}},
       {"_linalg_slogdet", "linalg_slogdet", {}, {0, 1}},
       {"_linalg_eigh", "linalg_eigh", {"self"}, {0, 1}},
@@ -112,7 +131,8 @@ bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
       {"_linalg_solve_ex", "linalg_solve_ex", {}, {0, 3}},
   };
   for (const Renaming& renaming : kRenamings) {
-    if (target.name == renaming.from) {
+    if (target.name == renaming.from &&
+        !usesOtherOutputs(scope, node, renaming)) {
       Node renamed = node;
       for (size_t i = 0; i < renaming.inputs.size(); ++i) {
         renamed.inputs.at(i).name = renaming.inputs[i];
@@ -129,6 +149,37 @@ bool writeRenamed(Scope& scope, const Node& node, const Target& target) {
     }
   }
   return false;
+}
+
+// Decomposing turns `x.uniform_()` into `uniform(x)`, which old runtimes lack.
+bool writeDrawInPlace(Scope& scope, const Node& node, const Target& target) {
+  const bool draws = isOneOf(
+      target.name,
+      {"bernoulli",
+       "cauchy",
+       "exponential",
+       "geometric",
+       "log_normal",
+       "normal_functional",
+       "random",
+       "uniform"});
+  const bool takes_chances =
+      target.name == "bernoulli" && !inputNamed(node, "p");
+  if (!draws || takes_chances || inputNamed(node, "out")) {
+    return false;
+  }
+  const std::string empty =
+      call("empty_like", {operand(scope, node, "self").code});
+  Node in_place = node;
+  in_place.inputs.at(0).value = node.outputs.at(0);
+  scope.define(node.outputs[0], scope.script.assign(Type::Tensor, empty));
+  writeCall(
+      scope,
+      in_place,
+      {"aten",
+       target.name == "normal_functional" ? "normal_" : target.name + "_",
+       target.overload == "p" ? "float" : target.overload});
+  return true;
 }
 
 // As in `torch.max(x, 0, out=(values, indices))`, which old runtimes register
@@ -216,6 +267,8 @@ bool writeLowering(
          quote(" failed: the matrix is singular or otherwise unfit.")});
   } else {
     return writeRenamed(scope, node, target) ||
+        writeBatchNorm(scope, node, target) ||
+        writeDrawInPlace(scope, node, target) ||
         writeIntoSeveral(scope, node, target);
   }
   return true;

@@ -18,47 +18,79 @@ std::string attributeOf(const std::string& object, const std::string& name) {
   return "getattr(" + object + ", " + stringLiteral(name) + ")";
 }
 
-} // namespace
-
-Value Modules::add(
-    Script& script,
-    const Role& role,
-    const StoredTensor& tensor) {
-  const std::string& path = role.target;
+std::vector<std::string> namesIn(const std::string& path) {
   if (static_cast<size_t>(std::count(path.begin(), path.end(), '.')) >
       kMaxCodeNesting) {
     throw LimitError(
         "its modules are nested more than " + std::to_string(kMaxCodeNesting) +
         " deep");
   }
+  return split(path, '.');
+}
+
+bool isReserved(const std::string& name, bool in_root) {
+  return name.empty() || name == "training" || (in_root && name == "forward");
+}
+
+// A runtime prints a name as it is, be it a keyword or hold a quotation mark.
+bool canBeSaved(const std::string& name) {
+  const bool is_word =
+      !isDigit(name[0]) && std::all_of(name.begin(), name.end(), isInName);
+  return is_word ? isIdentifier(name) : stringLiteral(name) == '"' + name + '"';
+}
+
+} // namespace
+
+const Modules::Attribute& Modules::attributeNamed(
+    size_t module,
+    const Attribute& wanted) {
+  std::vector<Attribute>& attributes = modules_[module].attributes;
+  const auto known =
+      modules_[module].by_name.emplace(wanted.name, attributes.size());
+  const size_t index = known.first->second;
+  if (known.second) {
+    attributes.push_back(wanted);
+    if (wanted.tensor == nullptr) {
+      attributes.back().module = modules_.size();
+      modules_.emplace_back();
+    }
+  }
+  return modules_[module].attributes[index];
+}
+
+void Modules::addModule(const std::string& path) {
   size_t current = 0;
-  for (size_t start = 0;;) {
-    const size_t dot = path.find('.', start);
-    const bool is_last = dot == std::string::npos;
-    const std::string name = path.substr(start, dot - start);
-    Module& module = modules_[current];
-    const auto known = module.by_name.emplace(name, module.attributes.size());
-    if (known.second) {
-      module.attributes.push_back(
-          {name, role.kind, is_last ? &tensor : nullptr, modules_.size()});
+  for (const std::string& name : namesIn(path)) {
+    if (isReserved(name, current == 0) || !canBeSaved(name)) {
+      return;
     }
-    const Attribute& attribute = module.attributes[known.first->second];
-    if (name.empty() || name == "training" ||
-        (current == 0 && name == "forward") ||
+    current = attributeNamed(current, {name, {}, nullptr, 0}).module;
+  }
+}
+
+Value Modules::add(
+    Script& script,
+    const Role& role,
+    const StoredTensor& tensor) {
+  const std::vector<std::string> names = namesIn(role.target);
+  size_t current = 0;
+  std::string variable = "self";
+  for (const std::string& name : names) {
+    const bool is_last = &name == &names.back();
+    const Attribute& attribute = attributeNamed(
+        current, {name, role.kind, is_last ? &tensor : nullptr, 0});
+    if (isReserved(name, current == 0) ||
         (attribute.tensor != nullptr) != is_last) {
-      throw FormatError("no module can have a tensor named " + excerpt(path));
+      break;
     }
-    const std::string access = attributeOf(module.variable, name);
     if (is_last) {
-      return script.assign(Type::Tensor, access);
+      return script.assign(Type::Tensor, attributeOf(variable, name));
     }
     current = attribute.module;
-    if (known.second) {
-      modules_.emplace_back();
-      modules_.back().variable = script.assign(Type::None, access).code;
-    }
-    start = dot + 1;
+    variable = script.share(Type::None, attributeOf(variable, name)).code;
   }
+  throw FormatError(
+      "no module can have a tensor named " + excerpt(role.target));
 }
 
 std::string Modules::bodyOf(const Module& module) const {
@@ -87,6 +119,11 @@ std::string Modules::classes() {
   std::string code;
   std::unordered_map<std::string, std::string> by_body;
   for (size_t i = modules_.size(); i-- > 0;) {
+    // As in Python, a module's own tensors come before its submodules'.
+    std::stable_partition(
+        modules_[i].attributes.begin(),
+        modules_[i].attributes.end(),
+        [](const Attribute& each) { return each.tensor != nullptr; });
     const std::string body = bodyOf(modules_[i]);
     const auto known =
         by_body.emplace(body, "Part" + std::to_string(by_body.size()));
@@ -182,8 +219,12 @@ class Modules::Pickler {
     appendOpcode(
         view,
         is_parameter && tensor.requires_grad ? Op::NewTrue : Op::NewFalse);
+    // The offset of what has been inflated is not one in the file.
+    const Bytes& bytes = tensor.storage;
     const std::string memory =
-        std::to_string(tensor.storage.record.header_offset) +
+        (bytes.held ? "held " +
+                 std::to_string(reinterpret_cast<uintptr_t>(bytes.held.get()))
+                    : std::to_string(bytes.record.header_offset)) +
         tensor.dtype->name +
         (tensor.storage.size() == 0 ? std::to_string(memo_.size()) : "");
     once(memory + " " + view, [&] {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The tree of modules that the dotted names of a program's tensors imply.
+// The tree of modules that the dotted names of a program's modules and tensors
+// imply.
 
 #include <torch/csrc/jit/compat/pt2/package.h>
 #include <torch/csrc/jit/compat/pt2/script.h>
@@ -12,6 +13,9 @@ namespace pt2 {
 
 class Modules {
  public:
+  // Before any tensor. One that holds none is left out if its name is unfit.
+  void addModule(const std::string& path);
+
   // Gives a variable that holds the tensor, which must outlive this.
   Value add(Script& script, const Role& role, const StoredTensor& tensor);
 
@@ -34,11 +38,13 @@ class Modules {
   struct Module {
     std::vector<Attribute> attributes;
     std::unordered_map<std::string, size_t> by_name;
-    std::string variable = "self";
     std::string type;
   };
 
   class Pickler;
+
+  // Adds it unless the module has one of that name.
+  const Attribute& attributeNamed(size_t module, const Attribute& wanted);
 
   std::string bodyOf(const Module& module) const;
 

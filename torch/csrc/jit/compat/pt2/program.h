@@ -43,7 +43,7 @@ struct Argument {
   Type type = Type::None;
   std::string name;
   int64_t integer = 0; // Also a Bool.
-  double real = 0;
+  double real = 0; // Also an Int from 2 ** 63 on, which wraps in `integer`.
   double imaginary = 0;
   std::string text; // Also a Device.
   std::vector<Argument> items;
@@ -66,6 +66,11 @@ struct TensorMeta {
   bool is_strided = true;
   std::string device;
 };
+
+// Whether the size is 0 for some inputs.
+inline bool mayBeZero(const Size& size) {
+  return !size.expression.empty() || size.at_export == 0;
+}
 
 struct Node {
   struct Input {
@@ -120,7 +125,9 @@ struct Program {
   std::vector<Role> input_roles;
   std::vector<Role> output_roles;
   Structure arguments; // A Dict of all of them, by name.
+  size_t positional = 0; // How many come before those given by keyword.
   Structure result;
+  std::vector<std::string> modules; // By their dotted names.
   std::vector<Range> ranges;
   std::vector<std::string> guards; // Python expressions about the arguments.
 };

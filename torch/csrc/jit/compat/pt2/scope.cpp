@@ -1,7 +1,11 @@
 #include <torch/csrc/jit/compat/pt2/scope.h>
 
 #include <torch/csrc/jit/compat/format/identify.h>
+#include <torch/csrc/jit/compat/pt2/arithmetic.h>
 #include <torch/csrc/jit/compat/pt2/dtypes.h>
+
+#include <algorithm>
+#include <cmath>
 
 namespace torch {
 namespace jit {
@@ -9,14 +13,17 @@ namespace compat {
 namespace pt2 {
 
 Value Scope::valueOf(const Argument& argument) const {
+  return exact(script, operandOf(argument));
+}
+
+Value Scope::operandOf(const Argument& argument) const {
   if (argument.type == Type::Device) {
-    // A model that was exported on a GPU may have put something on the CPU.
-    const bool stays =
-        argument.text == "cpu" && translation.exported_device != "cpu";
-    return {Type::Device, stays ? "torch.device(\"cpu\")" : translation.device};
+    return {Type::Device, deviceOf(argument.text)};
   }
   if (argument.name.empty()) {
-    return literalOf(argument);
+    return argument.type == Type::Float
+        ? Value{Type::Float, codeOf(argument.real)}
+        : literalOf(argument);
   }
   const auto found = values_.find(argument.name);
   if (found == values_.end()) {
@@ -24,6 +31,42 @@ Value Scope::valueOf(const Argument& argument) const {
         "its graph uses " + excerpt(argument.name) + " before it has a value");
   }
   return found->second;
+}
+
+std::string Scope::deviceOf(const std::string& exported) const {
+  // A model that was exported on a GPU may have put something on the CPU.
+  if (exported != "cpu" || translation.exported_device == "cpu") {
+    return translation.device;
+  }
+  const std::string cpu = call("device", {quote("cpu")});
+  return script
+      .share(Type::Device, helper("hidden_device", {cpu, translation.anchor}))
+      .code;
+}
+
+std::string Scope::codeOf(double number) const {
+  return number == 0 && std::signbit(number)
+      ? script.share(Type::Float, helper("negative_zero", {translation.anchor}))
+            .code
+      : floatLiteral(number);
+}
+
+bool Scope::isUsed(const Argument& output) {
+  const auto note = [this](const Argument& argument) {
+    used_.insert(argument.name);
+    for (const Argument& item : argument.items) {
+      used_.insert(item.name);
+    }
+  };
+  if (used_.empty()) {
+    std::for_each(graph.outputs.begin(), graph.outputs.end(), note);
+    for (const Node& node : graph.nodes) {
+      for (const Node::Input& input : node.inputs) {
+        note(input.value);
+      }
+    }
+  }
+  return !output.name.empty() && used_.count(output.name) > 0;
 }
 
 std::vector<Value> Scope::valuesOf(const Argument& argument) const {

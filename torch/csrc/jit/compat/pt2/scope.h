@@ -1,7 +1,9 @@
 #pragma once
 
+#include <torch/csrc/jit/compat/pt2/expressions.h>
 #include <torch/csrc/jit/compat/pt2/schemas.h>
 #include <torch/csrc/jit/compat/pt2/strides.h>
+#include <torch/csrc/jit/compat/support/release.h>
 
 #include <map>
 
@@ -10,21 +12,27 @@ namespace jit {
 namespace compat {
 namespace pt2 {
 
+enum class Autocast { Off, ToFloat32, ToLowPrecision };
+
 // What the graphs of one program share while they are written.
 struct Translation {
   Script script;
   Strides strides{script};
   std::map<std::string, std::vector<Schema>> schemas;
+  Release exporter = kFutureRelease;
 
   // The device that the model was exported on, and the variable that holds the
   // one that it is on now.
   std::string exported_device = "cpu";
   std::string device;
 
-  // Whether an autocast region around the node is on, and for each type of
-  // device whether the innermost one lowers the precision.
-  bool in_autocast = false;
-  std::map<std::string, bool> autocast_lowers;
+  // A variable that holds a tensor of which the optimizer knows no value.
+  std::string anchor;
+  std::map<std::string, Term> symbols; // As in Inputs.
+
+  // The regions around the node. Autocast goes by the type of device.
+  bool has_autograd = true;
+  std::map<std::string, Autocast> autocast;
 
   bool has_low_precision = false;
 };
@@ -37,6 +45,16 @@ class Scope {
 
   // For anything but a list, a graph or a complex number.
   Value valueOf(const Argument& argument) const;
+
+  // The same, but an integer may have an estimate. See arithmetic.h.
+  Value operandOf(const Argument& argument) const;
+
+  // Expressions for what the file names.
+  std::string deviceOf(const std::string& exported) const;
+  std::string codeOf(double number) const;
+
+  // Whether a node or a result of the graph takes this output of a node.
+  bool isUsed(const Argument& output);
 
   // The items of a list, or else the one value.
   std::vector<Value> valuesOf(const Argument& argument) const;
@@ -51,6 +69,7 @@ class Scope {
 
  private:
   std::unordered_map<std::string, Value> values_;
+  std::unordered_set<std::string> used_; // Filled when it is first needed.
 };
 
 // The outputs of a node, with the items of lists in their place.

@@ -93,12 +93,22 @@ std::string call(
   return "torch." + name + "(" + join(arguments) + ")";
 }
 
+std::string helper(
+    const std::string& name,
+    const std::vector<std::string>& arguments) {
+  return std::string("ops.") + kHelperSpace + "." + name + "(" +
+      join(arguments) + ")";
+}
+
 Value literalOf(const Argument& argument) {
   switch (argument.type) {
     case Type::None:
       return {};
-    case Type::Int:
-      return {Type::Int, std::to_string(argument.integer)};
+    case Type::Int: {
+      Value integer{Type::Int, std::to_string(argument.integer)};
+      integer.estimate = argument.real == 0 ? "" : floatLiteral(argument.real);
+      return integer;
+    }
     case Type::Float:
       return {Type::Float, floatLiteral(argument.real)};
     case Type::Bool:
@@ -180,6 +190,17 @@ void Script::require(
   }
   const Block unless(*this, "if " + call("__not__", {condition}));
   add("ops.prim.RaiseException(" + text + ")");
+}
+
+void Script::requireOnce(
+    const std::string& condition,
+    const std::string& message) {
+  if (required_.count(condition) == 0) {
+    require(condition, {stringLiteral(message)});
+  }
+  if (depth_ == kOutermost) {
+    required_.insert(condition);
+  }
 }
 
 void Script::setOrigin(const std::string& stack_trace) {

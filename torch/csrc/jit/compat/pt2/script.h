@@ -7,6 +7,8 @@
 #include <torch/csrc/jit/compat/pt2/program.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
+#include <unordered_set>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -21,8 +23,14 @@ struct Value {
   std::string code = "None";
   const TensorMeta* meta = nullptr;
   std::shared_ptr<Storage> storage = nullptr;
-  // In a no_grad region: the variable outside it that is the same tensor.
-  std::string undetached = "";
+  bool is_view = false;
+  // In a no_grad region: the same tensor with its gradient, if it may have one.
+  std::string attached = "";
+
+  // What is known of a number. See arithmetic.h.
+  bool is_size = false;
+  double most = std::numeric_limits<double>::infinity(); // Of its magnitude.
+  std::string estimate = "";
 };
 
 bool isIdentifier(const std::string& text);
@@ -30,6 +38,12 @@ std::string stringLiteral(const std::string& text);
 std::string floatLiteral(double number);
 // "torch.name(arguments)"
 std::string call(
+    const std::string& name,
+    const std::vector<std::string>& arguments);
+
+// The same for a function of ops/backports/, most often of exported.script.
+constexpr char kHelperSpace[] = "libtorch_compat";
+std::string helper(
     const std::string& name,
     const std::vector<std::string>& arguments);
 
@@ -71,6 +85,9 @@ class Script {
       const std::string& condition,
       const std::vector<std::string>& message);
 
+  // The same for a condition on numbers that never change.
+  void requireOnce(const std::string& condition, const std::string& message);
+
   // The lines from here on come from the innermost frame of this Python stack
   // that is not PyTorch's own.
   void setOrigin(const std::string& stack_trace);
@@ -89,6 +106,7 @@ class Script {
   std::vector<Line> lines_;
   std::vector<SourceLine> origins_ = {{}};
   std::unordered_map<std::string, Value> shared_;
+  std::unordered_set<std::string> required_;
   size_t depth_ = kOutermost;
   size_t names_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/pt2/inputs.h>
 #include <torch/csrc/jit/compat/pt2/modules.h>
 #include <torch/csrc/jit/compat/pt2/structures.h>
+#include <torch/csrc/jit/compat/pt2/training_mode.h>
 
 #include <algorithm>
 
@@ -32,9 +33,15 @@ class Translator {
         program_.output_roles.size() != program_.graph.outputs.size()) {
       throw FormatError("its signature does not fit its graph");
     }
+    parseRelease(program_.exporter, translation_.exporter);
   }
 
   std::map<std::string, Bytes> run() {
+    for (const std::string& path : program_.modules) {
+      if (tensors_.count(path) == 0) {
+        modules_.addModule(path);
+      }
+    }
     takeArguments();
     // A strict export leaves unused buffers and the other names of tied weights
     // out of the graph.
@@ -61,6 +68,11 @@ class Translator {
         ") -> " + result.type + ":\n";
     std::vector<SourceLine> origins = {{}};
     script_.appendTo(code, origins);
+
+    const std::string mode = describeTrainingMode(program_.graph);
+    if (!mode.empty()) {
+      inputs_.allowed.insert(inputs_.allowed.begin(), mode);
+    }
 
     std::vector<Bytes> storages;
     std::map<std::string, Bytes> records = {
@@ -90,6 +102,7 @@ class Translator {
       }
     }
     inputs_ = takeInputs(script_, program_, users);
+    translation_.symbols = inputs_.symbols;
     auto leaf = inputs_.leaves.begin();
     for (size_t i = 0; i < program_.input_roles.size(); ++i) {
       const Role& role = program_.input_roles[i];
@@ -129,11 +142,18 @@ class Translator {
 
   void findDevice() {
     const Value tensor = placedTensor();
-    const std::string device = "ops.prim.device(" + tensor.code + ")";
+    const std::string device = helper("hidden_device_of", {tensor.code});
     translation_.device = script_.assign(Type::Device, device).code;
     if (tensor.meta) {
       translation_.exported_device = tensor.meta->device;
     }
+    // An input is better than a weight, of which `freeze` makes a constant.
+    const auto input = std::find_if(
+        inputs_.leaves.begin(), inputs_.leaves.end(), [](const Value& leaf) {
+          return leaf.type == Type::Tensor;
+        });
+    translation_.anchor =
+        input == inputs_.leaves.end() ? tensor.code : input->code;
   }
 
   std::vector<Value> graphInputs() {

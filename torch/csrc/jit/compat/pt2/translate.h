@@ -11,8 +11,9 @@ namespace compat {
 namespace pt2 {
 
 // A translation has these records too. The first holds the exporter's version,
-// the second a line for each fact about the inputs that the model takes, and
-// the third is there if any value of the graph is in half or bfloat16.
+// the second a line for each fact about the inputs that the model takes, after
+// one on training mode if it is in that, and the third is there if any value of
+// the graph is in half or bfloat16.
 constexpr char kExporterRecord[] = "libtorch_compat/exported_by";
 constexpr char kInputsRecord[] = "libtorch_compat/inputs";
 constexpr char kLowPrecisionRecord[] = "libtorch_compat/low_precision";

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <clocale>
 #include <cstring>
 
 namespace torch {
@@ -20,6 +21,26 @@ using Json = nlohmann::json;
 
 constexpr int64_t kSchema = 8;
 constexpr int64_t kStridedInFile = 7;
+
+// The JSON library reads numbers with strtod, and allows for the locale only if
+// its decimal point is one byte. While this lives, the thread has the C locale.
+class PlainLocale {
+ public:
+  PlainLocale() = default;
+  ~PlainLocale() {
+    uselocale(outer_);
+  }
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+
+ private:
+  static locale_t plain() {
+    static auto* const locale = newlocale(LC_ALL_MASK, "C", nullptr);
+    return locale;
+  }
+
+  locale_t outer_ = uselocale(plain());
+};
 
 // 2.6 writes Infinity and NaN bare, which JSON does not allow. Later releases
 // put them in quotes, and so does this.
@@ -76,8 +97,14 @@ int64_t integerOf(const Json& json) {
 }
 
 double realOf(const Json& json) {
-  return json.is_string() ? std::strtod(textOf(json).c_str(), nullptr)
-                          : json.get<double>();
+  using Limits = std::numeric_limits<double>;
+  if (json == "NaN") {
+    return Limits::quiet_NaN();
+  }
+  if (json == "Infinity" || json == "-Infinity") {
+    return json == "Infinity" ? Limits::infinity() : -Limits::infinity();
+  }
+  return json.get<double>();
 }
 
 // An object whose only key says what it holds.
@@ -210,6 +237,9 @@ class GraphReader {
     } else if (kind == "as_int" || kind == "as_bool") {
       result.type = kind == "as_int" ? Type::Int : Type::Bool;
       result.integer = integerOf(json);
+      if (json.is_number_unsigned() && result.integer < 0) {
+        result.real = json.get<double>();
+      }
     } else if (kind == "as_float") {
       result.type = Type::Float;
       result.real = realOf(json);
@@ -357,6 +387,12 @@ void readSignature(const Json& module, Program& program) {
   for (const Json& spec : module.at("signature").at("output_specs")) {
     program.output_roles.push_back(roleOf(spec));
   }
+  for (const Json& entry : module.at("module_call_graph")) {
+    // Further calls of one module are listed as "name@1" and so on.
+    if (!contains(textOf(entry.at("fqn")), "@")) {
+      program.modules.push_back(textOf(entry.at("fqn")));
+    }
+  }
   const Json& call = module.at("module_call_graph").at(0).at("signature");
   const auto read = [&](const char* key) {
     return structureOf(
@@ -375,6 +411,7 @@ void readSignature(const Json& module, Program& program) {
   const std::vector<Structure>& positional = both.children[0].children;
   all.children.insert(
       all.children.begin(), positional.begin(), positional.end());
+  program.positional = positional.size();
   const Json& names = optional(call, "forward_arg_names");
   for (size_t i = 0; i < positional.size(); ++i) {
     all.keys.insert(
@@ -401,6 +438,7 @@ void checkSchema(const Json& json) {
 
 template <typename Read>
 auto readJson(const std::string& text, const Read& read) {
+  const PlainLocale locale;
   try {
     return read(parse(text));
   } catch (const Json::exception& error) {
