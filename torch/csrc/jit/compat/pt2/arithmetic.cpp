@@ -17,8 +17,9 @@ namespace {
 // Each is a little below a power of two, to leave room for rounding.
 constexpr double kIntegerLimit = 9.2e18;
 constexpr double kRemainderLimit = 4.6e18;
-// No machine has the memory for a tensor of this size.
-constexpr int64_t kSizeLimit = int64_t{1} << 48;
+// For a product of different sizes. No machine has the memory for a tensor of
+// so many elements.
+constexpr auto kSizeLimit = static_cast<double>(int64_t{1} << 44);
 
 // The widest of the types, and at least `least`.
 Type commonType(const std::vector<Value>& operands, Type least) {
@@ -40,8 +41,49 @@ bool isPositiveLiteral(const Value& number) {
       magnitudeOfLiteral(number) > 0;
 }
 
-Value bounded(Value value, double most) {
-  value.most = std::isnan(most) ? value.most : most;
+Bound boundOf(const Value& number) {
+  if (number.type == Type::Bool) {
+    return {1};
+  }
+  return isNumberLiteral(number) && number.estimate.empty()
+      ? Bound{magnitudeOfLiteral(number)}
+      : number.bound;
+}
+
+Bound boundOfSum(const Bound& a, Bound b) {
+  b.factor += a.factor;
+  b.sizes.insert(b.sizes.end(), a.sizes.begin(), a.sizes.end());
+  std::sort(b.sizes.begin(), b.sizes.end());
+  b.sizes.erase(std::unique(b.sizes.begin(), b.sizes.end()), b.sizes.end());
+  return b;
+}
+
+// Of a sum, a difference or a product.
+Bound boundOf(const std::string& function, const Value& a, const Value& b) {
+  const Bound first = boundOf(a);
+  const Bound second = boundOf(b);
+  Bound result = boundOfSum(first, second);
+  if (function == "mul" && std::isfinite(result.factor)) {
+    const bool has_square =
+        result.sizes.size() < first.sizes.size() + second.sizes.size();
+    return has_square ? Bound()
+                      : Bound{first.factor * second.factor, result.sizes};
+  }
+  return result;
+}
+
+// For a divisor that is an integer or a literal, and a result that is rounded.
+Bound boundOfQuotient(const Value& a, const Value& b) {
+  Bound result = boundOf(a);
+  if (isPositiveLiteral(b)) {
+    result.factor = result.factor / magnitudeOfLiteral(b) + 1;
+  }
+  return result;
+}
+
+Value bounded(Value value, Bound bound) {
+  constexpr size_t kMostSizes = 8;
+  value.bound = bound.sizes.size() > kMostSizes ? Bound() : std::move(bound);
   return value;
 }
 
@@ -74,7 +116,7 @@ class Arithmetic {
           "max", {operand, exact(script_, unary("neg", operand))}, type, type);
     }
     if (isOneOf(function, {"neg", "abs"})) {
-      return bounded(apply(function, {operand}, type, type), mostOf(operand));
+      return bounded(apply(function, {operand}, type, type), boundOf(operand));
     }
     return elementary(function, operand);
   }
@@ -101,26 +143,37 @@ class Arithmetic {
   }
 
  private:
-  double mostOf(const Value& number) {
-    if (number.is_size) {
+  // Whether an int64 holds it. If so, the script checks the sizes of its bound.
+  bool fits(const Value& number) {
+    const Bound bound = boundOf(number);
+    if (bound.factor * (bound.sizes.empty() ? 1 : kSizeLimit) > kIntegerLimit) {
+      return false;
+    }
+    Value product;
+    for (const std::string& size : bound.sizes) {
+      const Value factor = apply(
+          "max",
+          {{Type::Int, size}, {Type::Int, "1"}},
+          Type::Float,
+          Type::Float);
+      product = product.type == Type::None
+          ? factor
+          : apply("mul", {product, factor}, Type::Float, Type::Float);
+    }
+    if (!bound.sizes.empty()) {
       script_.requireOnce(
-          call("lt", {number.code, std::to_string(kSizeLimit)}),
-          "the model computes with a size that is too large for any tensor "
+          call("lt", {product.code, floatLiteral(kSizeLimit)}),
+          "the model computes with sizes that are too large for any tensor "
           "with elements.");
-      return static_cast<double>(kSizeLimit);
     }
-    if (!number.estimate.empty()) {
-      return std::numeric_limits<double>::infinity();
-    }
-    return number.type == Type::Bool
-        ? 1
-        : std::min(number.most, magnitudeOfLiteral(number));
+    return true;
   }
 
   Value as(Type type, const Value& number) {
     return number.type == type
         ? number
-        : bounded(script_.share(type, converted(number, type)), mostOf(number));
+        : bounded(
+              script_.share(type, converted(number, type)), boundOf(number));
   }
 
   Value apply(
@@ -154,17 +207,13 @@ class Arithmetic {
 
   // Adds, subtracts or multiplies.
   Value ofIntegers(const std::string& function, const Value& a, Value b) {
-    const bool multiplies = function == "mul";
     // The errors of two estimates could exceed their difference.
-    if (!multiplies && !a.estimate.empty()) {
+    if (function != "mul" && !a.estimate.empty()) {
       b = exact(script_, b);
     }
-    const double first = mostOf(a);
-    const double second = mostOf(b);
     Value result = bounded(
-        apply(function, {a, b}, Type::Int, Type::Int),
-        multiplies ? first * second : first + second);
-    if (result.most > kIntegerLimit) {
+        apply(function, {a, b}, Type::Int, Type::Int), boundOf(function, a, b));
+    if (!a.estimate.empty() || !b.estimate.empty() || !fits(result)) {
       result.estimate = apply(
                             function,
                             {estimateOf(a), estimateOf(b)},
@@ -200,18 +249,13 @@ class Arithmetic {
   Value ofExact(const std::string& function, const Value& a, const Value& b) {
     const Type type = commonType({a, b}, Type::Int);
     if (isOneOf(function, {"add", "sub", "mul"})) {
-      const double first = mostOf(a);
-      const double second = mostOf(b);
       return bounded(
-          apply(function, {a, b}, type, type),
-          function == "mul" ? first * second : first + second);
+          apply(function, {a, b}, type, type), boundOf(function, a, b));
     }
     if (isOneOf(function, {"min", "max"})) {
       // At a tie or beside NaN, Python gives the first and TorchScript the
       // last.
-      const double first = mostOf(a);
-      return bounded(
-          apply(function, {b, a}, type, type), std::max(first, mostOf(b)));
+      return bounded(apply(function, {b, a}, type, type), boundOf("add", a, b));
     }
     if (isOneOf(function, {"truediv", "floordiv", "mod"})) {
       return divide(function, a, b);
@@ -250,10 +294,10 @@ class Arithmetic {
           "zero.");
     }
     if (function == "truediv") {
-      const double least = isPositiveLiteral(b) ? magnitudeOfLiteral(b)
-                                                : (b.type == Type::Int ? 1 : 0);
       const Value quotient = apply("div", {a, b}, Type::Float, Type::Float);
-      return least > 0 ? bounded(quotient, mostOf(a) / least) : quotient;
+      return b.type == Type::Int || isPositiveLiteral(b)
+          ? bounded(quotient, boundOfQuotient(a, b))
+          : quotient;
     }
     if (type == Type::Float) {
       return callHelper(
@@ -266,17 +310,16 @@ class Arithmetic {
     }
     // The runtime's remainder overflows for a large divisor, and ends the
     // process for 0, even where the optimizer only tries to fold it.
-    if (isPositiveLiteral(b) && mostOf(b) < kRemainderLimit) {
-      return bounded(apply("remainder", {a, b}, type, type), mostOf(b));
+    if (isPositiveLiteral(b) && magnitudeOfLiteral(b) < kRemainderLimit) {
+      return bounded(apply("remainder", {a, b}, type, type), boundOf(b));
     }
     const Value multiple = apply("mul", {integerQuotient(a, b), b}, type, type);
-    return bounded(apply("sub", {a, multiple}, type, type), mostOf(b));
+    return bounded(apply("sub", {a, multiple}, type, type), boundOf(b));
   }
 
   Value integerQuotient(const Value& a, const Value& b) {
-    const double most = mostOf(a);
     // The processor traps on the lowest integer divided by -1.
-    if (most > kIntegerLimit && !b.is_size && !isPositiveLiteral(b)) {
+    if (!isPositiveLiteral(b) && !fits(a)) {
       const std::string lowest =
           std::to_string(std::numeric_limits<int64_t>::min());
       script_.requireOnce(
@@ -286,7 +329,8 @@ class Arithmetic {
                call("ne", {converted(b, Type::Int), "-1"})}),
           "a quotient that the model computes does not fit 64 bits.");
     }
-    return bounded(apply("floordiv", {a, b}, Type::Int, Type::Int), most);
+    return bounded(
+        apply("floordiv", {a, b}, Type::Int, Type::Int), boundOfQuotient(a, b));
   }
 
   Value power(const Value& base, const Value& exponent) {
@@ -312,8 +356,8 @@ class Arithmetic {
   }
 
   Value toInteger(const std::string& function, Value number) {
-    const double most = mostOf(number);
-    if (most > kIntegerLimit) {
+    const Bound bound = boundOfSum(boundOf(number), {1});
+    if (!fits(number)) {
       number = callHelper("within_64_bits", {number.code}, Type::Float);
     }
     return bounded(
@@ -324,7 +368,7 @@ class Arithmetic {
                   {number},
                   Type::Float,
                   Type::Int),
-        most + 1);
+        bound);
   }
 
   Value elementary(const std::string& function, const Value& operand) {
@@ -384,15 +428,18 @@ double magnitudeOfLiteral(const Value& number) {
 }
 
 Value asSize(Value integer) {
-  integer.is_size = integer.type == Type::Int;
+  integer.bound = {1, {integer.code}};
   return integer;
 }
 
 Value exact(Script& script, const Value& value) {
   return value.estimate.empty()
       ? value
-      : script.share(
-            Type::Int, helper("exact_integer", {value.code, value.estimate}));
+      : bounded(
+            script.share(
+                Type::Int,
+                helper("exact_integer", {value.code, value.estimate})),
+            boundOf(value));
 }
 
 std::string converted(const Value& value, Type type) {

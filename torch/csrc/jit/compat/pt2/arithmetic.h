@@ -3,9 +3,10 @@
 // Python's arithmetic on sizes and other numbers, in TorchScript. The result is
 // Python's, or the script raises.
 //
-// A bound on each number spares most operations a check. An integer that may
-// need more than 64 bits has an `estimate`, and its variable holds only the
-// lowest 64. That is enough to add to it, multiply it and compare it.
+// Most numbers have a bound in terms of sizes. One check of those sizes then
+// stands for a check of each operation. Any other integer may need more than 64
+// bits, so it has an `estimate`, and its variable holds only the lowest 64.
+// That is enough to add to it, multiply it and compare it.
 
 #include <torch/csrc/jit/compat/pt2/script.h>
 

@@ -35,10 +35,9 @@ void writeQuestion(Scope& scope, const Node& node, const std::string& name) {
   for (const Node::Input& input : node.inputs) {
     arguments.push_back(scope.valueOf(input.value).code);
   }
-  scope.define(
-      output,
-      asSize(
-          scope.script.assign(output.type, call(name.substr(4), arguments))));
+  const Value answer =
+      scope.script.assign(output.type, call(name.substr(4), arguments));
+  scope.define(output, answer.type == Type::Int ? asSize(answer) : answer);
 }
 
 // Decomposing drops a cast that changes nothing, and leaves this in its place.

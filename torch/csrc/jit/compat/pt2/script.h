@@ -17,6 +17,13 @@ namespace pt2 {
 // The tensors that share memory, as far as the schemas tell. See strides.h.
 struct Storage;
 
+// A number's magnitude is at most the factor times the product of these
+// variables, which hold sizes. A size of 0 counts as 1.
+struct Bound {
+  double factor = std::numeric_limits<double>::infinity();
+  std::vector<std::string> sizes = {}; // Each once.
+};
+
 // A variable or a literal of the script.
 struct Value {
   Type type = Type::None;
@@ -28,8 +35,7 @@ struct Value {
   std::string attached = "";
 
   // What is known of a number. See arithmetic.h.
-  bool is_size = false;
-  double most = std::numeric_limits<double>::infinity(); // Of its magnitude.
+  Bound bound = {};
   std::string estimate = "";
 };
 
