@@ -492,10 +492,15 @@ def numbers_beside_half():
     def function(m, large, small):
         in_place = large.clone().mul_(1e-8), small.clone().mul_(1e5), large.clone().div_(1e5)
         kept = large * 1e-8, small * 1e5, large // 1e5
-        return in_place, kept, small == 0.1, large % 0.1, torch.where(large > 0, large, -1e9)
+        return in_place, kept, small == 0.1, large % 0.1
 
     inputs = [(torch.tensor([6e4, -3e4]).half(), torch.tensor([0.1, 0.25]).half())]
     return Construct(Function(function), inputs)
+
+
+@construct
+def number_that_overflows_half():
+    return on_rows(lambda m, x: torch.where(x > 0, x.half(), -1e9), since=(2, 8))
 
 
 @construct
