@@ -204,6 +204,7 @@ class Detector(nn.Module):
 class Layer:
     def __init__(self, keys: Optional[Tensor], values: Optional[Tensor]) -> None:
         self.keys, self.values = keys, values
+        self.dtype, self.device = torch.float32, torch.device("cpu")
 
 
 class Cache:

@@ -22,6 +22,7 @@ from torch.utils._pytree import tree_map_only
 
 ASKS_FOR_DEVICE = re.compile(
     r'autocast\("cpu"|is_autocast|_autocast_to|is_cpu|^native_layer_norm/b?float16'
+    r"|native_batch_norm|_batch_norm_with_update"
 )
 
 

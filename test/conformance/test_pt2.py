@@ -22,7 +22,7 @@ def cases():
 
 @pytest.fixture(scope="module")
 def results(cases):
-    results = checks.replay_settled(RUNTIME, cases)
+    results = checks.replay_by_default(RUNTIME, cases)
     assert results, f"no case has a name that matches {ONLY}"
     return results
 

@@ -72,6 +72,8 @@ def main(folder):
     save("mixed", Mixed(), batch, gain=2)
     keywords = {"b": x * 10, "mask": None, "a": x}
     torch.export.save(torch.export.export(Difference(), (), keywords), folder / "keywords.pt2")
+    keywords = {"a": x, "b": x * 10, "mask": None}
+    torch.export.save(torch.export.export(Difference(), (), keywords), folder / "in_order.pt2")
     layers = nn.Sequential(nn.Linear(3, 2), nn.BatchNorm1d(2), nn.Dropout())
     save("training", layers, torch.randn(4, 3))
     save("inference", layers.eval(), torch.randn(4, 3))

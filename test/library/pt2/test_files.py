@@ -74,6 +74,8 @@ def test_keywords_that_could_be_swapped_are_taken_only_by_name(unusual, tmp_path
     numpy.save(tmp_path / "b.npy", numpy.float32([1, 2, 3]))
     a, b = tmp_path / "a.npy", tmp_path / "b.npy"
     assert results(tmp_path / "samples", unusual / "keywords.pt2") == [[-9, -18, -27]]
+    in_order = unusual / "in_order.pt2", "-i", a, "-i", b, "-i", "None"
+    assert results(tmp_path / "by_position", *in_order) == [[4, 3, 2]]
     cli("convert", unusual / "keywords.pt2", "-o", tmp_path / "old.pt")
     for model in (unusual / "keywords.pt2", tmp_path / "old.pt"):
         assert results(tmp_path / model.stem, model, "-i", f"a={a}", "-i", f"b={b}") == [[4, 3, 2]]

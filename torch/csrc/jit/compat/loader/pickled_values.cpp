@@ -47,6 +47,7 @@ bool isNewConvolutionState(const at::StrongTypePtr& type, const IValue& state) {
 // constants. The lexer of 1.6 takes those bytes as they are.
 std::string literalOf(const IValue& constant) {
   std::ostringstream out;
+  out.imbue(std::locale::classic());
   constant.repr(out, [](std::ostream& stream, const IValue& value) {
     TORCH_CHECK(
         !value.isTensor(),

@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/loader/readers.h>
 
+#include <torch/csrc/jit/compat/loader/overlay_adapter.h>
 #include <torch/csrc/jit/compat/loader/pt2_file.h>
 #include <torch/csrc/jit/compat/support/settings.h>
 
@@ -91,6 +92,7 @@ void initReader(Reader* reader) {
     program = std::make_shared<Pt2File>(identity, *reader);
   } else if (identity.loadable && !identity.find("model.json")) {
     // The format with model.json, from before 1.3, has an importer of its own.
+    startWithFolder(identity, *reader);
     archive = std::make_shared<Archive>(
         identity, bytesOf(*reader), [reader](const std::string& name) {
           return storedRecord(reader, name);

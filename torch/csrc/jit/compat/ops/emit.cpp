@@ -37,7 +37,8 @@ Value* emitCall(
   for (const NamedValue& kwarg : kwargs) {
     call.arguments.push_back({kwarg.value(graph), kwarg.name()});
   }
-  if (context->isBackport() && startsWith(call.op, kHelperNamespace)) {
+  if ((context->isBackport() || context->is_pt2) &&
+      startsWith(call.op, kHelperNamespace)) {
     return emitHelper(
         name.toUnqualString(),
         call,

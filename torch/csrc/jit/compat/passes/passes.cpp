@@ -34,8 +34,8 @@ constexpr NamedPass kPasses[] = {
     {"declare_skipped_loops", declareSkippedLoops, true},
     {"hide_inferred_types", hideInferredTypes, true},
     {"hide_neutral_operands", hideNeutralOperands, true},
-    {"declare_effects", declareEffects, true},
     {"isolate_calls", isolateCalls, true},
+    {"declare_effects", declareEffects, true},
 };
 
 std::string describeFunction(Graph& graph) {

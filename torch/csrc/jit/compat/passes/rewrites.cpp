@@ -76,6 +76,14 @@ void hideArgument(Node* node, size_t index, Value* tensor) {
 }
 
 void isolateInBranch(Node* node, Value* source) {
+  Node* owner = node->owningBlock()->owningNode();
+  if (owner != nullptr && owner->kind() == prim::If &&
+      owner->blocks()[0]->outputs() == node->outputs() &&
+      owner->blocks()[1]->outputs() == at::ArrayRef<Value*>(source) &&
+      owner->input()->node()->kind() == aten::gt &&
+      owner->input()->node()->inputs()[0]->node()->kind() == Symbol::aten("element_size")) {
+    return; // It is in one already.
+  }
   Graph& graph = *node->owningGraph();
   const bool is_list = !isTensorValue(source);
   const auto items = source->node()->inputs();

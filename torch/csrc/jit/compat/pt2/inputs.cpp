@@ -9,6 +9,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace torch {
 namespace jit {
@@ -105,15 +106,49 @@ bool varies(const Nested& nested) {
       std::any_of(nested.children.begin(), nested.children.end(), varies);
 }
 
+// The words of forward's own lines, each with the place where it first occurs.
+std::map<std::string, size_t> wordsOfForward(const Graph& graph) {
+  const std::string frame_end = ", in forward\n";
+  std::map<std::string, size_t> places;
+  for (const Node& node : graph.nodes) {
+    const std::string& trace = node.stack_trace;
+    const size_t frame = trace.find(frame_end);
+    std::string word;
+    for (size_t i = frame + frame_end.size(); frame != std::string::npos; ++i) {
+      const char c = i < trace.size() ? trace[i] : '\n';
+      if (isInName(c) || (c == '.' && word == "self")) {
+        word += c;
+        continue;
+      }
+      places.emplace(std::exchange(word, ""), places.size());
+      if (c == '\n') {
+        break;
+      }
+    }
+  }
+  return places;
+}
+
 // The file has keywords in the order of the export's call, which need not be
-// that of `forward`. So a call by position may swap two and pass every check.
-bool maySwapKeywords(const Nested& arguments, size_t positional) {
+// that of `forward`, and a call by position may swap two and pass every check.
+// The only sign of that is the order in which `forward` uses them.
+bool maySwapKeywords(const Program& program, const Nested& arguments) {
   constexpr size_t kMostCompared = 1000;
   const std::vector<Nested>& all = arguments.children;
-  for (size_t i = positional; i < all.size(); ++i) {
-    for (size_t j = positional; j < i && varies(all[i]); ++j) {
-      if (i - positional > kMostCompared ||
-          (varies(all[j]) && looksAlike(all[i], all[j]))) {
+  if (all.size() < program.positional + 2) {
+    return false;
+  }
+  const std::map<std::string, size_t> places = wordsOfForward(program.graph);
+  const auto is_used_before = [&](size_t first, size_t second) {
+    const auto a = places.find(program.arguments.keys.at(first).text);
+    const auto b = places.find(program.arguments.keys.at(second).text);
+    return a != places.end() && b != places.end() && a->second < b->second;
+  };
+  for (size_t i = program.positional; i < all.size(); ++i) {
+    for (size_t j = program.positional; j < i && varies(all[i]); ++j) {
+      if (i - program.positional > kMostCompared ||
+          (is_used_before(i, j) && varies(all[j]) &&
+           looksAlike(all[i], all[j]))) {
         return true;
       }
     }
@@ -363,7 +398,7 @@ Inputs takeInputs(
   Nested arguments = nest(program.arguments, inputs.leaves, nullptr);
   std::set<std::string> taken;
   std::vector<Term*> leaves;
-  const size_t first_by_name = maySwapKeywords(arguments, program.positional)
+  const size_t first_by_name = maySwapKeywords(program, arguments)
       ? program.positional
       : arguments.children.size();
   for (size_t i = 0; i < arguments.children.size(); ++i) {

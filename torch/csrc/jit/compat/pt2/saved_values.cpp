@@ -58,7 +58,8 @@ class SavedReader {
       addPairs(saved, tree_.items(value), 0, depth);
     } else if (value.kind == PickleKind::Object) {
       return object(tree_.items(value), key, depth + 1);
-    } else if (value.kind != PickleKind::None) {
+    } else if (
+        value.kind != PickleKind::None && value.kind != PickleKind::Global) {
       refuseStoredObject(key);
     }
     return saved;
@@ -95,6 +96,8 @@ class SavedReader {
       // A plain tensor with attributes, as nn.Buffer makes one.
       saved =
           tensor(tree_.toString(arguments[0]), tree_.items(arguments[2]), key);
+    } else if (callee == "torch\ndevice") {
+      // Like a dtype or a class, it reads as None. A cache stores all three.
     } else if (startsWith(callee, "torch.") || startsWith(callee, "torch\n")) {
       saved = tensor(callee, arguments, key);
     } else if (startsWith(callee, "collections\n")) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 
 namespace torch {
 namespace jit {
@@ -20,7 +21,10 @@ bool hasValue(const EnumMember& member, const PickleOp& value) {
   if (value.opcode == PickleOpcode::BinFloat) {
     double number = 0;
     std::memcpy(&number, &value.number, sizeof(number));
-    return std::strtod(member.literal.c_str(), nullptr) == number;
+    std::istringstream literal(member.literal);
+    literal.imbue(std::locale::classic());
+    double stated = 0;
+    return literal >> stated && stated == number;
   }
   return member.literal == std::to_string(value.number);
 }
