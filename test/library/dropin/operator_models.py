@@ -150,7 +150,8 @@ class DrawsFromConstants(nn.Module):
 
 class OwnGradient(nn.Module):
     def forward(self, x: Tensor):
-        return gradient(x.requires_grad_(), x)
+        x.requires_grad_().sum().backward()
+        return x.grad
 
 
 class Gradients(nn.Module):

@@ -3,8 +3,10 @@
 #include <torch/csrc/jit/compat/convert/module_values.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
 #include <torch/csrc/jit/compat/ops/replaced_dtypes.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/dtypes.h>
+#include <torch/csrc/jit/compat/tables/operator_facts.h>
 
 #include <torch/csrc/jit/ir/constants.h>
 
@@ -58,9 +60,14 @@ std::vector<Use> finalUsesOf(const Value* tensor) {
       const Node* owner = user->owningBlock()->owningNode();
       const Value* view = nullptr;
       if (user->kind() == prim::Return && owner && owner->kind() == prim::If) {
-        // The pass isolate_calls gives a cast a second arm, which never runs.
-        const Node* first = owner->blocks()[0]->outputs()[use.offset]->node();
-        if (castsToFloat32(*first) && first->input(0) == views[i]) {
+        // The second arm of such a branch never runs. It counts only where it
+        // stands for a view that the runtime's schema does not declare.
+        const Node& first = *owner->blocks()[0]->outputs()[use.offset]->node();
+        if (isOpaqueBranch(*owner) &&
+            user->owningBlock() == owner->blocks()[1] &&
+            (castsToFloat32(first) ||
+             !(isViewInNewest(first) ||
+               hasFact(first.kind().toQualString(), Fact::UndeclaredView)))) {
           continue;
         }
         view = owner->outputs()[use.offset];

@@ -149,9 +149,7 @@ void loseTrackOf(Node* node, size_t source) {
 bool declareViews(Node* node, LoadContext& context) {
   const std::string op = node->kind().toQualString();
   const FunctionSchema& schema = node->schema();
-  const auto& newest = newestSchemas(op);
-  const bool is_declared_later = !declaresView(schema) &&
-      std::any_of(newest.begin(), newest.end(), declaresView);
+  const bool is_declared_later = !declaresView(schema) && isViewInNewest(*node);
   // A view is as good as a copy until something is written.
   const bool may_matter =
       context.isBackport() || context.traits.writes_in_place;

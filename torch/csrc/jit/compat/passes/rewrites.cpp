@@ -1,5 +1,9 @@
 #include <torch/csrc/jit/compat/passes/rewrites.h>
 
+#include <torch/csrc/jit/compat/ops/newest_schemas.h>
+
+#include <algorithm>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -63,6 +67,18 @@ bool isWriteOrCall(const Node& node) {
       node.kind() == prim::CallFunction || node.kind() == prim::CallMethod;
 }
 
+bool isOpaqueBranch(const Node& node) {
+  const Node* test = node.kind() == prim::If ? node.input()->node() : nullptr;
+  return test != nullptr && test->kind() == aten::gt &&
+      test->inputs()[0]->node()->kind() == Symbol::aten("element_size") &&
+      constant_as<int64_t>(test->inputs()[1]) == int64_t{0};
+}
+
+bool isViewInNewest(const Node& node) {
+  const auto& newest = newestSchemas(node.kind().toQualString());
+  return std::any_of(newest.begin(), newest.end(), declaresView);
+}
+
 void hideArgument(Node* node, size_t index, Value* tensor) {
   Value* argument = node->input(index);
   const TypePtr type = unshapedType(argument->type());
@@ -77,11 +93,9 @@ void hideArgument(Node* node, size_t index, Value* tensor) {
 
 void isolateInBranch(Node* node, Value* source) {
   Node* owner = node->owningBlock()->owningNode();
-  if (owner != nullptr && owner->kind() == prim::If &&
+  if (owner != nullptr && isOpaqueBranch(*owner) &&
       owner->blocks()[0]->outputs() == node->outputs() &&
-      owner->blocks()[1]->outputs() == at::ArrayRef<Value*>(source) &&
-      owner->input()->node()->kind() == aten::gt &&
-      owner->input()->node()->inputs()[0]->node()->kind() == Symbol::aten("element_size")) {
+      owner->blocks()[1]->outputs() == at::ArrayRef<Value*>(source)) {
     return; // It is in one already.
   }
   Graph& graph = *node->owningGraph();

@@ -19,6 +19,9 @@ inline bool isTensorList(const TypePtr& type) {
 // Whether the schema says that its results are views of the first argument.
 bool declaresView(const FunctionSchema& schema);
 
+// The same for the node's operator in the newest PyTorch.
+bool isViewInNewest(const Node& node);
+
 // Whether the node may change one of its arguments.
 bool isWriteOrCall(const Node& node);
 
@@ -37,6 +40,8 @@ Value* insertBefore(
 // tensor is a constant. With no tensor it asks `torch.rand([0])`, which no
 // optimizer folds and which draws nothing.
 Node* insertOpaqueBranch(Node* node, Value* tensor);
+
+bool isOpaqueBranch(const Node& node);
 
 // Passes an argument through such a branch, so that its value is unknown.
 void hideArgument(Node* node, size_t index, Value* tensor);
