@@ -12,8 +12,12 @@ from running import NEWEST, STATED, Results, Runtime, release_order, wrong_or_cr
 
 UNSETTLED = "the archive does not tell which release wrote it"
 KINKS = "written.kinks/"
-# Cases of rounding, of the order of distinct values, and of the gradient at a kink.
-OPEN = re.compile(r"float16/|layer_norm/|^written.(low_precision|scalars|kinks)/|unique")
+# Cases of the order of distinct values, of the gradient at a kink, and of the rounding noise that
+# a norm of a single value gives in place of zero.
+OPEN = re.compile(rf"unique|^{KINKS}|^native_layer_norm/.*/1[01]$")
+# Cases of rounding, and the share of the largest value that it may account for.
+ROUNDS = re.compile(r"float16/|layer_norm/|^written.(low_precision|scalars)/")
+ROUNDING = "--tolerance=0.05"
 # The exporter lets a negative bound for bytes wrap around, which later runtimes no longer do.
 FIXED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
 # A runtime that is no older than the exporter keeps these kernels, and has none for the CPU.
@@ -70,9 +74,14 @@ def replay_by_default(
     ]
     for name, stated in runtime.replay(cases, *options, names=again, **STATED).items():
         results[name]["stated"] = stated
-        if (results[name]["verdict"], stated["verdict"]) == ("wrong", "match") and OPEN.search(
-            name
-        ):
+    doubtful = [
+        name
+        for name in again
+        if (results[name]["verdict"], results[name]["stated"]["verdict"]) == ("wrong", "match")
+    ]
+    rounded = runtime.replay(cases, ROUNDING, names=filter(ROUNDS.search, doubtful))
+    for name in doubtful:
+        if OPEN.search(name) or rounded.get(name, {}).get("verdict") == "match":
             results[name]["verdict"] = "open"
     return results
 

@@ -35,8 +35,8 @@ Where the exporter's gradient is not finite, any value passes.
 
 - **Match:** the same shape and dtype, equal integers, and floats within 1e-4 of the largest value.
   Inputs change only as they do in the exporter.
-- **Open:** another result that PyTorch [leaves open](#limits), which becomes a match once the
-  exporter is stated.
+- **Open:** another result that PyTorch [leaves open](#limits), and that is a match once the
+  exporter is stated. Rounding counts up to 5 % of the largest value.
 - **Refused:** a catchable error, at load or when the operator is reached. Either a
   [meaning is unsettled](#changed-meanings), or [`refusals.tsv`](../test/conformance/refusals.tsv)
   lists it. Any other fails the run.

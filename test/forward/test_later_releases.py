@@ -73,6 +73,7 @@ def test_operators(tmp_path):
     sources = [
         exports.sample(one_in=6 if QUICK else 1),
         export(TARGET.release, exports.HERE / "export_removed.py"),
+        exports.effects(QUICK),
         suite.regressions(),
         suite.generated(0, 50 if QUICK else 250),
     ]

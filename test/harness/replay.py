@@ -41,6 +41,8 @@ def failure(error: Exception) -> Verdict:
 def run(module: Any, case: Case, runs: int, tolerance: float) -> Verdict:
     digest = hashlib.sha256()
     problem = None
+    if tolerance != TOLERANCE:
+        case.exact = {}  # Half and bfloat16 are then judged by it too.
     for attempt in range(runs):
         try:
             found = record(module, case.name, case.inputs, case.gradients, case.method)

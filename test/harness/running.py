@@ -72,10 +72,13 @@ class Runtime:
     def replay(
         self, cases: Path, *options: str, names: Iterable[str] | None = None, **variables: str
     ) -> Results:
+        names = None if names is None else list(names)
+        if names == []:
+            return {}
         with tempfile.TemporaryDirectory() as scratch:
             results, chosen = Path(scratch, "results.json"), Path(scratch, "names.json")
             if names is not None:
-                chosen.write_text(json.dumps(list(names)))
+                chosen.write_text(json.dumps(names))
                 options = (*options, f"--names={chosen}")
             self.run(HARNESS / "replay.py", cases, results, *options, **variables)
             verdicts: Results = json.loads(results.read_text())
