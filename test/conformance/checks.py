@@ -42,6 +42,8 @@ NO_VALID_RESULT = re.compile(
             r"^linspace/int64",  # The step is rounded in a part of the range.
             r"^unique_consecutive/.*/258$",  # No slices give a vector.
             r"^unique/b?float16",  # The order is a hash table's.
+            r"_unique2?\(nans",  # NaN breaks the order and the counts.
+            r"^written.scalars/",  # The number is cast to half.
             r"linalg.lstsq\b",  # The default driver starts from uninitialised pivots.
         ]
     )

@@ -91,9 +91,12 @@ bool declareWrites(Node* node) {
   Value* mode = modeOf(node);
   const bool mode_is_open = mode != nullptr &&
       mode->type()->kind() == BoolType::Kind && !toIValue(mode);
+  // Every scripted network has these two, so they get no branch that they can
+  // spare.
+  const bool is_known = mode_is_open && !runtimeIsIn(kMissesWritesInTraining) &&
+      (node->kind() == aten::batch_norm || node->kind() == aten::instance_norm);
   if (written.empty() || isInEvalMode(node) || node->outputs().empty() ||
-      !isTensorValue(node->output(0)) ||
-      (mode_is_open && !runtimeIsIn(kMissesWritesInTraining))) {
+      !isTensorValue(node->output(0)) || is_known) {
     return false;
   }
   Graph& graph = *node->owningGraph();
