@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import random
 import warnings
@@ -17,6 +16,8 @@ from recorder import Recorder, record
 from recording import Case, write_recording
 from requested import export_each
 from tensors import pack, unpack
+
+SAMPLES_OF_EACH_ENTRY = 12
 
 
 def require_stable(module: Any, case: Case) -> None:
@@ -35,14 +36,14 @@ def require_stable(module: Any, case: Case) -> None:
             raise ValueError("Rounding errors in the input change the result.")
 
 
-def export(info: Any, entry: str, folder: Path, count: int) -> None:
+def export(info: Any, entry: str, folder: Path) -> None:
     recorder = Recorder()
     torch.manual_seed(0)
     takes_floats = applies(info, FORMS[0], torch.float32)
     samples = list(enumerate(info.sample_inputs("cpu", torch.float32))) if takes_floats else []
     random.Random(entry).shuffle(samples)
     large = [each for each in samples if any(x.numel() > 8 for x in tensors_of(each[1])[:1])]
-    for turn, (index, sample) in enumerate(large[:count]):
+    for turn, (index, sample) in enumerate(large[:SAMPLES_OF_EACH_ENTRY]):
         with contextlib.suppress(Exception):  # Many operators take no such values.
             # The first tensor alone, and then all of them.
             tensors = [
@@ -55,15 +56,7 @@ def export(info: Any, entry: str, folder: Path, count: int) -> None:
     write_recording(folder, entry, recorder.programs())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("request")
-    parser.add_argument("count", type=int, help="of each entry's samples")
-    options = parser.parse_args()
+if __name__ == "__main__":
     database = load_database()
     warnings.simplefilter("ignore")
-    export_each(lambda name, folder: export(database[name], name, folder, options.count))
-
-
-if __name__ == "__main__":
-    main()
+    export_each(lambda name, folder: export(database[name], name, folder))

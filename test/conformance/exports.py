@@ -58,17 +58,18 @@ def sample(one_in: int = 1, seed: str = "") -> Path:
 
 
 def far_from_zero(full: bool) -> Path:
-    count = 12 if full else 2
-    cases = dict.fromkeys(catalog()["entries"], str(count))
-    return joined(export_cases(NEWEST, HERE / "export_extremes.py", cases, count, label=str(count)))
+    """Every entry, or those that take a mean or a spread."""
+    pattern = "" if full else r"_norm$|var|std|cov$|corr|softmax$|dist"
+    cases = {entry: "" for entry in catalog()["entries"] if re.search(pattern, entry)}
+    return joined(export_cases(NEWEST, HERE / "export_extremes.py", cases))
 
 
 def effects(quick: bool = False, full: bool = False) -> Path:
-    """The written calls and `_foreach_`. Then the entries that have effects, or all entries."""
+    """The written calls and `_foreach_`. Then a part of the entries that have effects, or all."""
     pattern = r"^aten::(_foreach_\w+)"
     foreach = sorted(set(re.findall(pattern, SCHEMAS.read_text(), re.MULTILINE)))
     names = [name for name in foreach if full or re.fullmatch(SOME_OF_FOREACH, name)]
-    names = ["written", *names, *([] if quick else catalog()["entries"])]
+    names = ["written", *names, *([] if quick else list(catalog()["entries"])[:: 1 if full else 4])]
     options = ["--every-entry"] * full
     cases = dict.fromkeys(names, str(options))
     label = "all" if full else "some"

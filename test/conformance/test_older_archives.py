@@ -89,7 +89,6 @@ if release_order(RUNTIME.release) >= (2, 1) and not QUICK:
 
 
 @before("1.13")
-@pytest.mark.quick
 @pytest.mark.parametrize("is_stated", [True, False])
 def test_converted_for_its_own_release_on_the_newest(tmp_path, is_stated):
     own = {"LIBTORCH_COMPAT_EXPORTER": RUNTIME.release} if is_stated else {}
