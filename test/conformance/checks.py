@@ -43,6 +43,7 @@ NO_VALID_RESULT = re.compile(
             r"^unique_consecutive/.*/258$",  # No slices give a vector.
             r"^unique/b?float16",  # The order is a hash table's.
             r"_unique2?\(nans",  # NaN breaks the order and the counts.
+            r"\* 0\).signbit",  # The sign of a zero is ignored.
             r"^written.scalars/",  # The number is cast to half.
             r"linalg.lstsq\b",  # The default driver starts from uninitialised pivots.
         ]
@@ -165,9 +166,15 @@ def with_valid_results(results: Results) -> Results:
 
 
 def harm(runtime: Runtime, own_cases: Path, *options: str) -> list[str]:
-    """Cases from the runtime's own release whose bits the drop-in changes."""
+    """Cases from the runtime's own release whose bits the drop-in changes.
+
+    It may refuse one whose meaning is unsettled, but not once the release is stated.
+    """
     stock = runtime.stock().replay(own_cases, *options)
     ours = runtime.replay(own_cases, *options)
+    unsettled = [name for name, result in ours.items() if is_unsettled(result)]
+    stated = {"LIBTORCH_COMPAT_EXPORTER": runtime.release}
+    ours.update(runtime.replay(own_cases, *options, names=unsettled, **stated))
     ran = [name for name, result in with_valid_results(stock).items() if "digest" in result]
     if not ran:
         return ["no case ran"]

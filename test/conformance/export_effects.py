@@ -29,10 +29,16 @@ F = torch.nn.functional
 Call = Callable[..., Any]
 
 
+def written_through_einsum(x: torch.Tensor) -> torch.Tensor:
+    torch.einsum("ii->i", x).zero_()
+    return x.float()
+
+
 # What OpInfo has no sample of. Each gets a 4 by 4 matrix and two vectors.
 CALLS: dict[str, Call] = {
     "einsum_diagonal": lambda x, *_: torch.einsum("ii->i", x),
     "einsum_transposed": lambda x, *_: torch.einsum("ab->ba", x),
+    "einsum_in_bfloat16": lambda x, *_: written_through_einsum(x.bfloat16()),
     "set_": lambda _, a, b: a.set_(b),
     "type_as": lambda x, a, _: x.type_as(a),
     "conj_of_parts": lambda x, *_: torch.view_as_complex(x.view(4, 2, 2)).conj()[1:],

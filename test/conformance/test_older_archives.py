@@ -1,13 +1,17 @@
 """An archive keeps its exporter's meanings and operators on the releases after that exporter."""
 
+import dataclasses
 import functools
+import io
 import re
+import zipfile
 
 import checks
 import exports
 import pytest
 from converting import convert_cases
 from exporting import export, joined
+from recording import read_all, write_recording
 from registry import operators_of, read_uses
 from running import NEWEST, Runtime, before, release_order, runtime_under_test
 from tier import FULL, QUICK, expect_none
@@ -20,7 +24,7 @@ EXPORTERS = [each for each in ALL_EXPORTERS if release_order(each) < release_ord
 NEWER_STANDS = re.compile(
     "|".join(
         [
-            r">>|<<|atan2\(f, f64|digamma|round\(float|randint|ldexp|signbit|\.trace\(\)",
+            r">>|<<|atan2\(f, f64|digamma|round\(float|randint|ldexp|\.trace\(\)",
             r"clamp\(2.0, 1.0|clamp_\(2.0, 1.0|u8.clamp(_min)?\(-1",  # Crossed or wrapped bounds.
             r"ties\.(arg|median)|unique",
         ]
@@ -98,3 +102,19 @@ def test_converted_for_its_own_release_on_the_newest(tmp_path, is_stated):
         return not is_stated and (checks.KINKS in name or checks.is_unsettled(result))
 
     expect_none(failures(Runtime(NEWEST).replay(tmp_path), is_excused))
+
+
+@before("1.13")
+def test_an_archive_in_version_2_of_the_format_can_be_converted_again(tmp_path):
+    """It may have an upgrader that has since been retired."""
+    once, aged, twice = (tmp_path / name for name in ("once", "aged", "twice"))
+    convert_cases(RUNTIME, export(RUNTIME.release, exports.HERE / "export_removed.py"), once)
+    (program,) = [each for _, each in read_all(once) if "torch.qr" in each.cases[0].name]
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(program.archive)) as new, zipfile.ZipFile(file, "w") as old:
+        for name in new.namelist():
+            if not name.endswith("libtorch_compat/format"):
+                old.writestr(name, new.read(name).replace(b"qr_2", b"qr_0"))
+    write_recording(aged, "removed", [dataclasses.replace(program, archive=file.getvalue())])
+    convert_cases(RUNTIME, aged, twice)
+    expect_none(failures(RUNTIME.stock().replay(twice)))

@@ -82,14 +82,21 @@ bool exporterWants(const BackportUse& use, const LoadContext& context) {
   }
 }
 
+// A backport has the newer meaning too, unless it says otherwise.
+bool mayGetNewerMeaning(const BackportUse& use, const Call& call) {
+  const LoadContext& context = call.context;
+  return context.converted_format < 3 &&
+      (context.mayRunIn({use.fixed_in, kFutureRelease}) ||
+       (use.kind == BackportUse::Kind::OlderMeaning && context.mayBeNewer() &&
+        !isNative(call)));
+}
+
 bool applies(const BackportUse& use, const Call& call) {
   const LoadContext& context = call.context;
-  const bool is_needed = use.isForNewerRuntimes()
-      ? context.mayRunIn({use.fixed_in, kFutureRelease}) &&
-          context.converted_format < 3
-      : fixesWhereItMayRun(use, call);
-  return is_needed && (!use.complex_only || context.traits.makes_complex) &&
+  return (!use.complex_only || context.traits.makes_complex) &&
       exporterWants(use, context) &&
+      (use.isForNewerRuntimes() ? mayGetNewerMeaning(use, call)
+                                : fixesWhereItMayRun(use, call)) &&
       (use.only_if.empty() || !isRuledOutByConstants(use, call));
 }
 
@@ -162,8 +169,10 @@ class Chooser {
               " has no ",
               call.op,
               has_others ? " for these arguments" : "",
-              ", and there is no backport. Export the model without it, or use "
-              "a newer LibTorch.");
+              ", and there is no backport. Export the model without it, or "
+              "use ",
+              context_.mayBeNewer() ? "a newer LibTorch."
+                                    : "the LibTorch that exported it.");
     if (!bindings.empty()) {
       return planRaise(
           needs_library ? Finding::Kind::MissingLibrary

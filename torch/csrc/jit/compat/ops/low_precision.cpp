@@ -41,15 +41,37 @@ std::string functionalOf(const Call& call) {
   return functional.empty() ? call.op : functional;
 }
 
+// As "ii->i" and "ba" do. One that sums gives a new tensor.
+bool onlyRearranges(const std::string& equation) {
+  const size_t arrow = equation.find("->");
+  const std::string given = equation.substr(0, arrow);
+  return !contains(given, ",") &&
+      std::all_of(given.begin(), given.end(), [&](char letter) {
+        return !isNameStart(letter) ||
+            (arrow == std::string::npos
+                 ? given.find(letter) == given.rfind(letter)
+                 : equation.find(letter, arrow) != std::string::npos);
+      });
+}
+
+// A cast would make a copy of the view, and a write to that would be lost.
+bool givesUndeclaredView(const std::string& op, const Call& call) {
+  if (op == "aten::einsum") {
+    const IValue first =
+        toIValue(call.arguments.at(0).value).value_or(IValue());
+    return first.isString() && onlyRearranges(first.toStringRef());
+  }
+  return hasFact(op, Fact::UndeclaredView) ||
+      hasFact(op, Fact::UndeclaredViewIfAlone);
+}
+
 Upcast upcastOf(const Call& call) {
   const LoadContext& context = call.context;
   const std::string op = functionalOf(call);
   if (context.isBackport() || !context.mayBeNewer() ||
       !(startsWith(op, "aten::") || startsWith(op, "torchvision::")) ||
       contains(op, "::new_") || endsWith(op, "_like") ||
-      hasFact(op, Fact::NeverUpcast) ||
-      (hasFact(op, Fact::UndeclaredView) &&
-       !hasFact(op, Fact::InaccurateInHalf))) {
+      hasFact(op, Fact::NeverUpcast) || givesUndeclaredView(op, call)) {
     return Upcast::Never;
   }
   const std::vector<BackportUse>& uses = Registry::get().uses(op);
