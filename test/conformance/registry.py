@@ -11,6 +11,12 @@ FOLDER = Path(__file__).resolve().parents[2] / "torch/csrc/jit/compat/ops/backpo
 
 # A case here is one function, and so cannot define an Enum.
 TESTED_BY_DROPIN = {"compare_enum_members"}
+# The cases' exporter is too old for these.
+TESTED_BY_DROPIN |= {
+    "clamp_above_negative",
+    "clamp_above_negative_in_place",
+    "clamp_min_to_negative",
+}
 # Only exporters before 2.14 have these. `qr` is among the drop-in's tests, and the others share
 # a function with operators that have cases.
 REMOVED = ("prim::is_mlc", "prim::is_ort", "aten::qr")

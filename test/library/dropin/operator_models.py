@@ -148,6 +148,12 @@ class DrawsFromConstants(nn.Module):
         return (torch.stack(draws[:4]) != torch.stack(draws[4:])).any(1)
 
 
+class NegativeBound(nn.Module):
+    def forward(self, x: Tensor):
+        y = torch.tensor([200, 3], dtype=torch.uint8)
+        return torch.cat([y.clamp(-1, 5), y.clone().clamp_(-1, 5), y.clamp_min(-1)])
+
+
 class OwnGradient(nn.Module):
     def forward(self, x: Tensor):
         x.requires_grad_().sum().backward()

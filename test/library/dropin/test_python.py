@@ -119,3 +119,9 @@ torchscript.load(sys.argv[1])(x)
 print(is_off())
 """
         assert python(code, models / "OwnGradient.pt") == "True\nFalse\n"
+
+
+def test_a_negative_bound_for_bytes_does_not_wrap_around_from_2_15_on(models, monkeypatch):
+    monkeypatch.setenv("LIBTORCH_COMPAT_EXPORTER", "2.15")
+    code = "print(torchscript.load(sys.argv[1])(torch.ones(1)).tolist())"
+    assert python(code, models / "NegativeBound.pt") == "[5, 3, 5, 3, 200, 3]\n"

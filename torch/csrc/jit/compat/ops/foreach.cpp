@@ -18,6 +18,7 @@ std::string operatorForEach(const std::string& op) {
   // Unlike the operators of those names, they take a number and work in place.
   replaceAll(name, "maximum", "clamp_min");
   replaceAll(name, "minimum", "clamp_max");
+  name = name == "zero" ? "zeros_like" : name;
   return "aten::" + (name == "norm" ? "linalg_vector_norm" : name);
 }
 
