@@ -259,8 +259,11 @@ Value* emitBetweenCasts(
           {call.arguments[place].value, in_float32.arguments[place].value});
     }
     Value* dtype = wide.empty() ? nullptr : emitResultDtype(call, roles);
+    CodeTraits traits;
+    traits.addCall(call.op);
+    const char* helper = traits.makes_complex ? "rounded_spectrum" : "rounded";
     return fmap(wide, [&](Value* part) {
-      return callHelper("rounded", call, {part, dtype});
+      return callHelper(helper, call, {part, dtype});
     });
   });
   if (roles.gives_written) {
