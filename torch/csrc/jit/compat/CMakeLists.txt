@@ -54,7 +54,7 @@ add_library(libtorch_compat_rebind_objects OBJECT hooks/rebind.cpp)
 target_link_libraries(libtorch_compat_rebind_objects PUBLIC libtorch_compat_headers)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  core/*.cpp ops/*.cpp passes/*.cpp loader/*.cpp convert/*.cpp hooks/*.cpp)
+  core/*.cpp ops/*.cpp passes/*.cpp specialize/*.cpp loader/*.cpp convert/*.cpp hooks/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/rebind\\.cpp$")
 add_library(libtorch_compat_jit_objects OBJECT ${sources})
 target_include_directories(libtorch_compat_jit_objects PRIVATE "${PROJECT_BINARY_DIR}/generated")

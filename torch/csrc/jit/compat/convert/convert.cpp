@@ -3,6 +3,7 @@
 // is why the stock library can run the result.
 
 #include <torch/csrc/jit/compat/compat.h>
+#include <torch/csrc/jit/compat/convert/entry_checks.h>
 #include <torch/csrc/jit/compat/convert/printer_faults.h>
 #include <torch/csrc/jit/compat/convert/retarget.h>
 #include <torch/csrc/jit/compat/convert/save.h>
@@ -113,6 +114,11 @@ void convert(
     result.report.devices = tags.devices();
   }
   requireSavable(module, result.report);
+  const std::vector<std::string> devices = tags.devices();
+  addEntryChecks(
+      module,
+      !devices.empty() && startsWith(devices.back(), "cuda"),
+      options.faster_forms);
   callUpgraders(module);
   prepareForPrinter(module);
   saveConverted(module, extra_files, tags, out);

@@ -14,7 +14,8 @@ namespace compat {
 namespace {
 
 constexpr char kTagStart[] = "\n# libtorch-compat ";
-constexpr size_t kLongestTag = 56;
+constexpr char kFasterMark[] = " faster ";
+constexpr size_t kLongestTag = 64;
 
 thread_local Inspection* current_inspection = nullptr;
 
@@ -58,7 +59,6 @@ LoadOptions optionsOfThisThread() {
   options.keep_going = current_inspection->keep_going;
   if (const ConvertOptions* conversion = current_inspection->conversion) {
     options.for_later_releases = true;
-    options.faster_forms = conversion->faster_forms;
     if (!conversion->dtype.empty()) {
       options.dtype_change = LoadOptions::DtypeChange{
           fmap(conversion->old_dtypes, numberOfDtype),
@@ -133,10 +133,12 @@ std::shared_ptr<LoadContext> LoadContext::forArchive(Passes backport_passes) {
   return create(false, optionsOfThisThread(), backport_passes);
 }
 
-std::shared_ptr<LoadContext> LoadContext::forBackport() const {
-  LoadOptions inherited;
-  inherited.for_later_releases = options.for_later_releases;
-  return create(true, std::move(inherited), backport_passes);
+std::shared_ptr<LoadContext> LoadContext::forBackport(
+    bool for_later_releases,
+    Passes backport_passes) {
+  LoadOptions options;
+  options.for_later_releases = for_later_releases;
+  return create(true, std::move(options), backport_passes);
 }
 
 std::shared_ptr<LoadContext> LoadContext::of(const SourceRange& range) {
@@ -156,8 +158,15 @@ std::string LoadContext::tag() const {
   const bool needs_passes =
       is_pt2 || (has_autocast && traits.asks_about_autocast);
   const Release newest = needs_passes ? kFutureRelease : report.newest_exporter;
-  return kTagStart + std::to_string(id_) + " " + report.oldest_exporter.str() +
+  // An archive that may be the runtime's own must round as it does on stock.
+  const bool takes_faster_forms = isNewer() && !options.is_inspected;
+  return kTagStart + std::to_string(id_) +
+      (takes_faster_forms ? kFasterMark : " ") + report.oldest_exporter.str() +
       " " + newest.str() + "\n";
+}
+
+bool takesFasterForms(const SourceRange& range) {
+  return contains(endOfSource(range, kLongestTag), kFasterMark);
 }
 
 bool mayBeNewerCode(const SourceRange& range) {
@@ -193,6 +202,9 @@ void LoadContext::note(
     std::string detail,
     std::string archive_place,
     std::string source_place) {
+  if (outlining != nullptr) {
+    outlining->findings.push_back({kind, {}, subject, detail, "", ""});
+  }
   if (!noted_.insert(subject + detail + archive_place).second) {
     return;
   }
@@ -205,6 +217,12 @@ void LoadContext::note(
        std::move(detail),
        std::move(archive_place),
        std::move(source_place)});
+}
+
+TensorFacts LoadContext::factsOf(const Value* tensor) const {
+  return specialized && specialized->tensors.count(tensor) > 0
+      ? specialized->tensors.at(tensor)
+      : TensorFacts();
 }
 
 Inspection* LoadContext::inspection() const {

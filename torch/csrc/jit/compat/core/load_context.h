@@ -13,12 +13,14 @@
 
 #include <torch/csrc/jit/compat/compat.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
+#include <torch/csrc/jit/compat/core/tensor_facts.h>
 #include <torch/csrc/jit/compat/source/traits.h>
 
 #include <map>
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace torch {
@@ -39,9 +41,21 @@ struct LoadOptions {
   // The module is to be saved, so it also needs the fixes for faults that came
   // with the releases after this runtime.
   bool for_later_releases = false;
-  bool faster_forms = false; // Counts only if the load is inspected.
   c10::optional<DtypeChange> dtype_change;
   c10::optional<Release> stated_exporter;
+};
+
+// What the passes may rely on in a graph that has been specialized.
+struct SpecializedGraph {
+  std::unordered_map<const Value*, TensorFacts> tensors;
+  bool may_get_symbolic_derivatives = true;
+  bool is_frozen = false;
+};
+
+// A function that holds what one call becomes. See ops/outline.h.
+struct OutlinedCall {
+  Function* function = nullptr; // Null if that is too little for a function.
+  std::vector<Finding> findings;
 };
 
 class LoadContext {
@@ -50,9 +64,11 @@ class LoadContext {
 
   // Takes its options from the thread's Inspection and from the environment.
   static std::shared_ptr<LoadContext> forArchive(Passes backport_passes);
-  // For compiling a backport that this load needs. The result is cached for
-  // other loads, so it depends on no option but `for_later_releases`.
-  std::shared_ptr<LoadContext> forBackport() const;
+  // For compiling a backport. The result is cached for other loads, so it
+  // depends on no other option.
+  static std::shared_ptr<LoadContext> forBackport(
+      bool for_later_releases,
+      Passes backport_passes);
 
   // Null unless the code is that of an archive or a backport being compiled.
   static std::shared_ptr<LoadContext> of(const SourceRange& range);
@@ -124,6 +140,13 @@ class LoadContext {
   bool has_autocast = false;
   std::map<std::shared_ptr<Graph>, std::shared_ptr<Graph>> marked_graphs;
 
+  // By operator, types and constants. While one is emitted, `note` adds to it.
+  std::unordered_map<std::string, OutlinedCall> outlined_calls;
+  OutlinedCall* outlining = nullptr;
+
+  c10::optional<SpecializedGraph> specialized;
+  TensorFacts factsOf(const Value* tensor) const;
+
  private:
   static std::shared_ptr<LoadContext> create(
       bool is_backport,
@@ -142,6 +165,7 @@ class LoadContext {
 // What the LoadContext knew, for code whose load has ended.
 bool mayBeNewerCode(const SourceRange& range);
 Release oldestExporterOf(const SourceRange& range);
+bool takesFasterForms(const SourceRange& range);
 
 } // namespace compat
 } // namespace jit

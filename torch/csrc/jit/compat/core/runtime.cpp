@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/core/runtime.h>
 
+#include <ATen/autocast_mode.h>
 #include <torch/csrc/jit/frontend/parser.h>
 #include <torch/csrc/jit/frontend/tree_views.h>
 
@@ -69,6 +70,25 @@ Function* calleeOf(const Node& node) {
     callee = owner ? owner->findMethod(node.s(attr::name)) : nullptr;
   }
   return callee != nullptr && callee->isGraphFunction() ? callee : nullptr;
+}
+
+void runOperation(Operation& operation, Stack& stack) {
+#if LIBTORCH_RUNS_ON_STACK_POINTER
+  operation(&stack);
+#else
+  operation(stack);
+#endif
+}
+
+bool isAutocastOn() {
+#if LIBTORCH_HAS_AUTOCAST_BY_DEVICE
+  return at::autocast::is_autocast_enabled(at::kCUDA) ||
+      at::autocast::is_autocast_enabled(at::kCPU);
+#elif LIBTORCH_HAS_CPU_AUTOCAST
+  return at::autocast::is_enabled() || at::autocast::is_cpu_enabled();
+#else
+  return at::autocast::is_enabled();
+#endif
 }
 
 Function& compileFunction(

@@ -12,13 +12,18 @@
 #include <torch/csrc/jit/ir/ir.h>
 
 #define LIBTORCH_HAS_PROPERTIES LIBTORCH_SINCE(1, 7)
+#define LIBTORCH_RUNS_ON_STACK_POINTER \
+  (LIBTORCH_SINCE(1, 7) && !LIBTORCH_SINCE(1, 10))
 #define LIBTORCH_HAS_TF32 LIBTORCH_SINCE(1, 7)
 #define LIBTORCH_SHARES_ADAPTERS LIBTORCH_SINCE(1, 8)
 #define LIBTORCH_HAS_RECORD_PREFIXES LIBTORCH_SINCE(1, 9)
 #define LIBTORCH_CRASHES_ON_OPTIONAL_UNIONS \
   (LIBTORCH_SINCE(1, 10) && !LIBTORCH_SINCE(1, 11))
+#define LIBTORCH_HAS_CPU_AUTOCAST LIBTORCH_SINCE(1, 10)
 #define LIBTORCH_HAS_GRAPH_FUNCTIONS LIBTORCH_SINCE(1, 11)
+#define LIBTORCH_HAS_NESTED_TENSORS LIBTORCH_SINCE(1, 12)
 #define LIBTORCH_HAS_SOURCE_CORDS LIBTORCH_SINCE(1, 12)
+#define LIBTORCH_HAS_AUTOCAST_BY_DEVICE LIBTORCH_SINCE(2, 4)
 #define LIBTORCH_READS_WITH_ALLOCATOR LIBTORCH_SINCE(2, 8)
 
 namespace torch {
@@ -66,6 +71,12 @@ std::shared_ptr<Graph> graphOf(Function& function);
 
 // Null unless the node calls a function that the executor would inline.
 Function* calleeOf(const Node& node);
+
+// Replaces the inputs on the stack by the node's outputs.
+void runOperation(Operation& operation, Stack& stack);
+
+// Whether this thread has it on, for the CPU or for CUDA.
+bool isAutocastOn();
 
 // Compiles the one function in `text`, whose first line has the given number.
 Function& compileFunction(

@@ -6,9 +6,11 @@
 
 #include <caffe2/serialize/file_adapter.h>
 #include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
 #include <torch/csrc/jit/passes/create_autodiff_subgraphs.h>
+#include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/passes/normalize_ops.h>
 #include <torch/csrc/jit/passes/peephole.h>
 
@@ -52,6 +54,8 @@ struct StockFunctions {
   decltype(&CreateAutodiffSubgraphs) create_autodiff_subgraphs;
   PeepholeResult (*optimize_peepholes)(const std::shared_ptr<Graph>&, bool);
   void (*run_function)(GraphFunction*, Stack&);
+  Module (*clone_module)(const Module*, bool);
+  decltype(&Inline) inline_calls;
 };
 
 extern StockFunctions stock;

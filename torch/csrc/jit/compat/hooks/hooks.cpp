@@ -4,8 +4,9 @@
 #include <torch/csrc/jit/compat/hooks/adapters.h>
 #include <torch/csrc/jit/compat/loader/type_names.h>
 #include <torch/csrc/jit/compat/ops/emit.h>
-#include <torch/csrc/jit/compat/passes/long_functions.h>
 #include <torch/csrc/jit/compat/passes/stock_passes.h>
+#include <torch/csrc/jit/compat/specialize/calls.h>
+#include <torch/csrc/jit/compat/specialize/freezing.h>
 
 #if _GLIBCXX_USE_CXX11_ABI
 #define STRING_REFERENCE \
@@ -133,12 +134,17 @@ void addCompiler(HookList& list) {
       IN_JIT "16PeepholeOptimizeERKSt10shared_ptr*",
       optimizePeepholes,
       stock.optimize_peepholes);
-  if (runtimeIsIn(kOptimizesSlowly)) {
-    list.add(
-        IN_JIT "13GraphFunction3runERSt6vector*",
-        runFunction,
-        stock.run_function);
-    list.hooks.back().is_virtual = true;
+}
+
+void addSpecializing(HookList& list) {
+  list.add(
+      IN_JIT "13GraphFunction3runERSt6vector*",
+      runFunction,
+      stock.run_function);
+  list.hooks.back().is_virtual = true;
+  if (!runtimeLacks(kFoldsFrozenSince)) {
+    list.add("_ZNK5torch3jit6Module5cloneEb", cloneModule, stock.clone_module);
+    list.add(IN_JIT "6InlineERNS0_5GraphE", inlineCalls, stock.inline_calls);
   }
 }
 
@@ -152,6 +158,7 @@ std::vector<Hook> allHooks() {
   addPickles(list);
   addTypes(list);
   addCompiler(list);
+  addSpecializing(list);
   return list.hooks;
 }
 

@@ -147,12 +147,13 @@ std::unique_ptr<CompiledBackport> compile(
     const std::string& op,
     const std::vector<TypePtr>& types,
     size_t serial) {
-  const auto context = caller.forBackport();
+  const auto context = LoadContext::forBackport(
+      caller.options.for_later_releases, caller.backport_passes);
   auto compiled = std::make_unique<CompiledBackport>();
   try {
     compiled->function = &compileFunction(
         compiled->unit,
-        c10::QualifiedName("__torch__.libtorch_compat"),
+        c10::QualifiedName(kBackportPrefix),
         specialisedText(function, types.size(), serial) + context->tag(),
         "libtorch-compat/" + function.file,
         function.line,
@@ -191,15 +192,13 @@ Value* emitCompiled(
     bool inlined,
     const Call& call,
     const std::vector<Value*>& inputs) {
+  if (!inlined) {
+    return emitFunctionCall(*compiled.function, call, inputs);
+  }
   Node* const after = call.graph.insertPoint();
   Node* const before = after->prev();
-  const auto graph = graphOf(*compiled.function);
-  MatchedSchema match;
-  match.inputs = inputs;
-  match.return_types = {graph->outputs().at(0)->type()};
-  Value* result = inlined
-      ? insertGraph(call.graph, *graph, inputs).at(0)
-      : call.graph.insertFunctionCall(compiled.function, match);
+  Value* result =
+      insertGraph(call.graph, *graphOf(*compiled.function), inputs).at(0);
   // Errors are to show the user's line.
   forEachNode({before->next(), after}, [&](Node* node) {
     node->setSourceRange(call.loc);
@@ -255,6 +254,19 @@ const CompiledBackport* compileBackport(
     }
   }
   return compiled.get();
+}
+
+Value* emitFunctionCall(
+    Function& function,
+    const Call& call,
+    const std::vector<Value*>& inputs) {
+  MatchedSchema match;
+  match.inputs = inputs;
+  match.return_types = {graphOf(function)->outputs().at(0)->type()};
+  Value* result = call.graph.insertFunctionCall(&function, match);
+  result->node()->setSourceRange(call.loc);
+  result->node()->input(0)->node()->setSourceRange(call.loc);
+  return result;
 }
 
 Value* emitBackport(

@@ -13,6 +13,9 @@ namespace compat {
 // Calls from one backport to another are operators of this namespace.
 constexpr char kHelperNamespace[] = "libtorch_compat::";
 
+// Of the functions that backports and outlined calls are compiled to.
+constexpr char kBackportPrefix[] = "__torch__.libtorch_compat";
+
 struct CompiledBackport {
   CompilationUnit unit;
   Function* function = nullptr; // Null when it does not compile.
@@ -34,7 +37,13 @@ Value* emitBackport(
     const Call& call,
     const std::vector<Value*>& inputs);
 
-// The same for a function of backports/ by its name.
+// A call of a function that outlives the graph.
+Value* emitFunctionCall(
+    Function& function,
+    const Call& call,
+    const std::vector<Value*>& inputs);
+
+// Emits a function of backports/ by its name.
 Value* emitHelper(
     const std::string& name,
     const Call& call,

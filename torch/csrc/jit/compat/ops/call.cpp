@@ -203,6 +203,21 @@ TypePtr Binding::resultType() const {
                            : TypePtr(TupleType::create(std::move(types)));
 }
 
+c10::optional<IValue> constantArgument(Value* value) {
+  if (value->node()->kind() != prim::ListConstruct) {
+    return toIValue(value);
+  }
+  c10::impl::GenericList list(value->type()->containedTypes()[0]);
+  for (Value* item : value->node()->inputs()) {
+    const auto constant = constantArgument(item);
+    if (!constant) {
+      return c10::nullopt;
+    }
+    list.push_back(*constant);
+  }
+  return IValue(list);
+}
+
 std::string withoutInPlace(const std::string& op) {
   if (startsWith(op, "aten::__i") && endsWith(op, "__")) {
     return "aten::__" + op.substr(9);

@@ -93,6 +93,9 @@ bool fits(
     const Argument& formal,
     c10::TypeEnv& variables);
 
+// Also of a list that is written out in the call.
+c10::optional<IValue> constantArgument(Value* value);
+
 // "aten::mul_" gives "aten::mul", and "aten::__iand__" gives "aten::__and__".
 // Empty for an operator that does not work in place.
 std::string withoutInPlace(const std::string& op);

@@ -3,10 +3,10 @@
 #include <torch/csrc/jit/compat/ops/autocast.h>
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
 #include <torch/csrc/jit/compat/ops/choose.h>
-#include <torch/csrc/jit/compat/ops/faster_forms.h>
 #include <torch/csrc/jit/compat/ops/foreach.h>
 #include <torch/csrc/jit/compat/ops/low_precision.h>
 #include <torch/csrc/jit/compat/ops/missing_types.h>
+#include <torch/csrc/jit/compat/ops/outline.h>
 #include <torch/csrc/jit/compat/ops/replaced_dtypes.h>
 #include <torch/csrc/jit/compat/ops/traced_numbers.h>
 #include <torch/csrc/jit/compat/support/text.h>
@@ -64,21 +64,18 @@ Value* emitCall(
   changed |= replaceDtypes(call);
   changed |= restoreTracedNumber(call);
   changed |= markForAutocast(call);
-  const auto emit_stock = [&] {
-    return changed ? call.emitStock()
-                   : stock.emit_call(loc, graph, name, args, kwargs, self);
+  const auto emit_fixed = [&](const Call& given) {
+    const auto emit_chosen = [&](const Call& each) {
+      return emitChosen(each, caller, [&] {
+        return changed || &each != &call
+            ? each.emitStock()
+            : stock.emit_call(loc, graph, name, args, kwargs, self);
+      });
+    };
+    Value* result = emitInFloat32(given, emit_chosen);
+    return result != nullptr ? result : emit_chosen(given);
   };
-  const auto emit_fastest = [&](const Call& each, const auto& to_runtime) {
-    return emitWithFasterForms(
-        each, [&] { return emitChosen(each, caller, to_runtime); });
-  };
-  const auto emit_upcast = [&](const Call& upcast) {
-    return emit_fastest(upcast, [&] { return upcast.emitStock(); });
-  };
-  if (Value* result = emitInFloat32(call, emit_upcast)) {
-    return result;
-  }
-  return markAnswerForAutocast(call, emit_fastest(call, emit_stock));
+  return markAnswerForAutocast(call, emitOutlined(call, emit_fixed));
 }
 
 } // namespace compat

@@ -2,8 +2,6 @@
 
 #include <torch/csrc/jit/compat/ops/run_time_choices.h>
 
-#include <ATen/Context.h>
-
 #include <algorithm>
 
 namespace torch {
@@ -11,19 +9,12 @@ namespace jit {
 namespace compat {
 namespace {
 
-// An archive that may be the runtime's own must round as it does on stock.
-bool wantsFasterForms(const LoadContext& context) {
-  return context.options.is_inspected ? context.options.faster_forms
-                                      : context.isNewer() && !at::hasMKLDNN();
-}
-
-// Whether it is the constant 1, or a list of those.
-bool isKnownToBeOne(Value* value) {
-  const auto items = value->node()->inputs();
-  return value->node()->kind() == prim::ListConstruct
-      ? std::all_of(items.begin(), items.end(), isKnownToBeOne)
-      : value->type()->kind() == IntType::Kind &&
-          constant_as<int64_t>(value) == int64_t{1};
+bool isOne(const IValue& value) {
+  if (!value.isList()) {
+    return value.isInt() && value.toInt() == 1;
+  }
+  const c10::ArrayRef<IValue> items = value.toListRef();
+  return std::all_of(items.begin(), items.end(), isOne);
 }
 
 bool isRuledOut(
@@ -33,7 +24,8 @@ bool isRuledOut(
   const auto index = binding.schema().argumentIndexWithName(use.unless_one);
   return index &&
       (binding.isOmitted(*index) ||
-       isKnownToBeOne(call.arguments[binding.placeOf(*index)].value));
+       isOne(constantArgument(call.arguments[binding.placeOf(*index)].value)
+                 .value_or(IValue())));
 }
 
 Value* emitFirstThatWins(
@@ -65,9 +57,8 @@ Value* emitFirstThatWins(
 Value* emitWithFasterForms(
     const Call& call,
     const std::function<Value*()>& ordinary) {
-  return wantsFasterForms(call.context)
-      ? emitFirstThatWins(Registry::get().fasterForms(call.op), call, ordinary)
-      : ordinary();
+  return emitFirstThatWins(
+      Registry::get().fasterForms(call.op), call, ordinary);
 }
 
 } // namespace compat

@@ -122,6 +122,7 @@ struct Roles {
   std::vector<size_t> operands; // The tensors that decide the result's dtype.
   std::vector<size_t> written;
   c10::optional<size_t> dtype;
+  c10::optional<size_t> weight; // Of a product. It has the input's dtype.
   c10::optional<size_t> needs_weights;
   bool gives_written = false;
 
@@ -149,6 +150,9 @@ struct Roles {
           name != "running_var" && binding.schema().returns().size() == 1;
       if (is_written || startsWith(name, "running_")) {
         written.push_back(place);
+      }
+      if (name == "weight" && hasFact(call.op, Fact::Multiplies)) {
+        weight = place;
       }
       if (tensors.empty() || !isAuxiliary(name)) {
         operands.push_back(place);
@@ -193,7 +197,14 @@ Value* emitIsNeeded(const Call& call, const Roles& roles, Upcast upcast) {
         ? answer
         : call.as("aten::__or__", {{needed, ""}, {answer, ""}}).emitStock();
   }
-  return needed;
+  if (!roles.weight) {
+    return needed;
+  }
+  // So the answer is known for a frozen model, whatever its input.
+  Value* weight = call.arguments[*roles.weight].value;
+  return emitChangeIf(call, needed, {needed}, [&] {
+    return std::vector<Value*>{emitHelper(question, call, {weight})};
+  })[0];
 }
 
 Value* emitResultDtype(const Call& call, const Roles& roles) {

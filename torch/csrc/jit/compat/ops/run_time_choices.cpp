@@ -47,21 +47,6 @@ const CompiledBackport& compileCondition(
   return *compiled;
 }
 
-c10::optional<IValue> constantOf(Value* value) {
-  if (value->node()->kind() != prim::ListConstruct) {
-    return toIValue(value);
-  }
-  c10::impl::GenericList list(value->type()->containedTypes()[0]);
-  for (Value* item : value->node()->inputs()) {
-    const auto constant = constantOf(item);
-    if (!constant) {
-      return c10::nullopt;
-    }
-    list.push_back(*constant);
-  }
-  return IValue(list);
-}
-
 bool isKnownToBeFalse(
     const Backport& condition,
     const Binding& binding,
@@ -75,7 +60,7 @@ bool isKnownToBeFalse(
   const std::vector<Value*> inputs = emitInputs(condition, binding, call);
   Stack stack;
   for (Value* input : inputs) {
-    const auto constant = constantOf(input);
+    const auto constant = constantArgument(input);
     if (!constant) {
       return false;
     }

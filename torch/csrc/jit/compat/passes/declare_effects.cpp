@@ -86,17 +86,22 @@ std::vector<Value*> undeclaredWrites(Node* node) {
 }
 
 // The writes take the result, so the call lives for as long as they do.
-bool declareWrites(Node* node) {
-  const std::vector<Value*> written = undeclaredWrites(node);
+bool declareWrites(Node* node, const LoadContext& context) {
   Value* mode = modeOf(node);
   const bool mode_is_open = mode != nullptr &&
       mode->type()->kind() == BoolType::Kind && !toIValue(mode);
   // Every scripted network has these two, so they get no branch that they can
-  // spare.
-  const bool is_known = mode_is_open && !runtimeIsIn(kMissesWritesInTraining) &&
+  // spare. Freezing is about to settle the mode.
+  const bool is_known = mode_is_open &&
+      (!runtimeIsIn(kMissesWritesInTraining) ||
+       (context.specialized && context.specialized->is_frozen)) &&
       (node->kind() == aten::batch_norm || node->kind() == aten::instance_norm);
-  if (written.empty() || isInEvalMode(node) || node->outputs().empty() ||
+  if (isInEvalMode(node) || node->outputs().empty() ||
       !isTensorValue(node->output(0)) || is_known) {
+    return false;
+  }
+  const std::vector<Value*> written = undeclaredWrites(node);
+  if (written.empty()) {
     return false;
   }
   Graph& graph = *node->owningGraph();
@@ -195,7 +200,7 @@ bool declareEffects(const std::shared_ptr<Graph>& graph, LoadContext& context) {
         schema->arguments().size() != node->inputs().size()) {
       return false;
     }
-    const bool writes = declareWrites(node);
+    const bool writes = declareWrites(node, context);
     const bool views = declareViews(node, context);
     return hideRandomCall(node) || writes || views;
   });

@@ -27,6 +27,9 @@ bool askData(Node* node) {
     return false;
   }
   const size_t last = node->inputs().size() - 1;
+  if (node->input(last)->node()->kind() == Symbol::prim("data")) {
+    return false;
+  }
   node->replaceInput(
       last,
       insertBefore(node, "prim::data", {node->input(last)}, TensorType::get()));

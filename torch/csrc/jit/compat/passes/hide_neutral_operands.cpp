@@ -44,8 +44,9 @@ bool hideNeutralOperands(
     const std::shared_ptr<Graph>& graph,
     LoadContext& context) {
   return context.mayRunIn(kDropsNeutralOperands) &&
-      rewriteNodes(graph->block(), [](Node* node) {
-           const bool hides = mayBeTakenForIdentity(*node);
+      rewriteNodes(graph->block(), [&](Node* node) {
+           const bool hides = mayBeTakenForIdentity(*node) &&
+               (context.factsOf(node->input(0)).dtypes & setOf(kBool)) != 0;
            if (hides) {
              hideArgument(node, 1, node->input(0));
            }

@@ -65,7 +65,6 @@ constexpr WrongDerivative kWrongDerivatives[] = {
     {"aten::std", kFutureRelease, 1},
     // That of `where` multiplies by the mask, and so lets NaN through.
     {"aten::where", kFutureRelease, 3},
-
 };
 
 // The first release whose optimizer handles the call rightly, or
@@ -101,9 +100,21 @@ bool isMishandledInThisArchive(Symbol op, const LoadContext& context) {
 // From 1.11 on, a convolution accepts an input with no batch dimension, but the
 // optimizer still assumes that its result has one. Code that is converted for
 // an earlier runtime is safe there, because our fix adds that dimension.
-bool isTakenToHaveBatch(Symbol op) {
-  return runtimeIsIn(kAssumesConvolutionBatch) &&
-      (op == aten::conv1d || op == aten::conv2d || op == aten::conv3d);
+bool isTakenToHaveBatch(const Node& node, const LoadContext& context) {
+  const Symbol op = node.kind();
+  if (!runtimeIsIn(kAssumesConvolutionBatch) ||
+      !(op == aten::conv1d || op == aten::conv2d || op == aten::conv3d)) {
+    return false;
+  }
+  // Once all calls are inlined, we see whether anything asks. Freezing assumes
+  // a batch in every release, and folds no batch norm without that.
+  const auto& uses = node.output()->uses();
+  return !context.specialized ||
+      (!context.specialized->is_frozen &&
+       std::any_of(uses.begin(), uses.end(), [](const Use& use) {
+         return use.user->kind() == aten::dim ||
+             use.user->owningBlock()->return_node() == use.user;
+       }));
 }
 
 // On 1.6 a node with constant arguments does not count as alone in its block,
@@ -123,9 +134,13 @@ bool isolateIfMishandled(Node* node, LoadContext& context) {
         isTensorList(node->output()->type()))) {
     return false;
   }
-  const c10::optional<Release> until = mishandledUntil(*node);
+  const bool is_differentiated =
+      !context.specialized || context.specialized->may_get_symbolic_derivatives;
+  const c10::optional<Release> until =
+      is_differentiated ? mishandledUntil(*node) : c10::nullopt;
   if (!until && !isMishandledInThisArchive(node->kind(), context) &&
-      !isTakenToHaveBatch(node->kind()) && !isViewThatMayBeWritten(*node)) {
+      !isTakenToHaveBatch(*node, context) &&
+      !(is_differentiated && isViewThatMayBeWritten(*node))) {
     return false;
   }
   // Where its exporter does no better, the stock library is fit for the model.

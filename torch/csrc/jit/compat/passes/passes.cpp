@@ -16,26 +16,35 @@ bool runStockNormalizeOps(const std::shared_ptr<Graph>& graph, LoadContext&) {
   return false;
 }
 
+// A pass for one of these also runs on those before it.
+enum class Code { Archive, Backport, Specialized };
+
 struct NamedPass {
   const char* name;
   GraphPass* run;
-  bool on_backports;
+  Code runs_up_to;
 };
+
+Code codeOf(const LoadContext& context) {
+  if (context.specialized) {
+    return Code::Specialized;
+  }
+  return context.isBackport() ? Code::Backport : Code::Archive;
+}
 
 // keep_branches_apart comes before the passes that add branches of their own,
 // and the last two after those that add nodes beside a call.
 constexpr NamedPass kPasses[] = {
-    {"resolve_autocast", resolveAutocast, false},
-    {"normalize_ops", runStockNormalizeOps, false},
-    {"detach_in_no_grad", detachInNoGrad, false},
-    {"write_through_conjugates", writeThroughConjugates, false},
-    {"fold_integer_tests", foldIntegerTests, false},
-    {"keep_branches_apart", keepBranchesApart, true},
-    {"declare_skipped_loops", declareSkippedLoops, true},
-    {"hide_inferred_types", hideInferredTypes, true},
-    {"hide_neutral_operands", hideNeutralOperands, true},
-    {"isolate_calls", isolateCalls, true},
-    {"declare_effects", declareEffects, true},
+    {"resolve_autocast", resolveAutocast, Code::Archive},
+    {"normalize_ops", runStockNormalizeOps, Code::Archive},
+    {"detach_in_no_grad", detachInNoGrad, Code::Archive},
+    {"write_through_conjugates", writeThroughConjugates, Code::Archive},
+    {"keep_branches_apart", keepBranchesApart, Code::Specialized},
+    {"declare_skipped_loops", declareSkippedLoops, Code::Backport},
+    {"hide_inferred_types", hideInferredTypes, Code::Specialized},
+    {"hide_neutral_operands", hideNeutralOperands, Code::Specialized},
+    {"isolate_calls", isolateCalls, Code::Specialized},
+    {"declare_effects", declareEffects, Code::Specialized},
 };
 
 std::string describeFunction(Graph& graph) {
@@ -55,11 +64,12 @@ void logGraph(Graph& graph, const std::string& when) {
 } // namespace
 
 void runPasses(const std::shared_ptr<Graph>& graph, LoadContext& context) {
-  if (logsGraphAfter("emit")) {
-    logGraph(*graph, "after emit");
+  const std::string first = context.specialized ? "specialize" : "emit";
+  if (logsGraphAfter(first)) {
+    logGraph(*graph, "after " + first);
   }
   for (const NamedPass& pass : kPasses) {
-    if (context.isBackport() && !pass.on_backports) {
+    if (pass.runs_up_to < codeOf(context)) {
       continue;
     }
     const bool changed = pass.run(graph, context);

@@ -10,14 +10,14 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// Runs them in order, on a function of an archive or on a backport.
+// Runs them in order: on a function of an archive, on a backport, or on a graph
+// that specializing has stripped of their branches.
 void runPasses(const std::shared_ptr<Graph>& graph, LoadContext& context);
 
 // Each is in the file of its name, and tells whether it has changed the graph.
 using GraphPass = bool(const std::shared_ptr<Graph>&, LoadContext&);
 GraphPass resolveAutocast;
 GraphPass detachInNoGrad;
-GraphPass foldIntegerTests;
 GraphPass keepBranchesApart;
 GraphPass declareSkippedLoops;
 GraphPass hideInferredTypes;

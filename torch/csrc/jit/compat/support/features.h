@@ -65,9 +65,11 @@ constexpr ReleaseRange kDropsNeutralOperands = {{1, 11}, kFutureRelease};
 // By default, on a GPU that has it.
 constexpr ReleaseRange kMultipliesInTf32 = {{1, 7}, {1, 12}};
 
-// Where a long function runs without the optimizer; passes/long_functions.h
-// says why. Later releases need it for autocast.
-constexpr ReleaseRange kOptimizesSlowly = {{1, 6}, kScriptAutocastSince};
+// Where the optimizer runs only if it can fuse; specialize/calls.h says why.
+constexpr ReleaseRange kOptimizesSlowly = {{1, 6}, {2, 0}};
+
+// `freeze` folds batch norms into convolutions.
+constexpr Release kFoldsFrozenSince = {1, 8};
 
 } // namespace compat
 } // namespace jit

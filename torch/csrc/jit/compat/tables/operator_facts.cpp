@@ -27,8 +27,16 @@ FactsByOperator readFacts() {
       {"backport_accurate_in_half", Fact::BackportAccurateInHalf},
       {"never_upcast", Fact::NeverUpcast},
       {"compares", Fact::Compares},
-      {"gives_float", Fact::GivesFloat},
+      {"keeps_dtype", Fact::KeepsDtype},
       {"keeps_float", Fact::KeepsFloat},
+      {"promotes", Fact::Promotes},
+      {"multiplies", Fact::Multiplies},
+      {"gives_bool", Fact::GivesBool},
+      {"keeps_rank", Fact::KeepsRank},
+      {"broadcasts", Fact::Broadcasts},
+      {"takes_sizes", Fact::TakesSizes},
+      {"reduces", Fact::Reduces},
+      {"convolves", Fact::Convolves},
       {"arithmetic", Fact::Arithmetic},
       {"gives_complex", Fact::GivesComplex},
       {"reshapes_in_place", Fact::ReshapesInPlace},
@@ -44,6 +52,14 @@ FactsByOperator readFacts() {
       for (size_t i = 1; i < row.size(); ++i) {
         const std::vector<std::string> sides = split(row[i], '=');
         facts[row[0]][by_name.at(sides[0])] = split(sides.back(), ',');
+      }
+    }
+  }
+  for (const std::vector<std::string>& row : tableRows("results.txt")) {
+    const auto colon = std::find(row.begin(), row.end(), ":");
+    for (auto op = colon + 1; op != row.end(); ++op) {
+      for (auto fact = row.begin(); fact != colon; ++fact) {
+        facts["aten::" + *op][by_name.at(*fact)];
       }
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Reads operators.txt and effects.txt. Both have a row for each operator with
-// its facts. The second is generated, by watching the newest PyTorch.
+// Reads operators.txt, results.txt and effects.txt. The last is generated, by
+// watching the newest PyTorch.
 
 #include <string>
 
@@ -29,15 +29,28 @@ enum class Fact {
   NeverUpcast,
   // It rounds its operands to their common dtype first, and that can decide.
   Compares,
-  // Its result is never an integer or a bool.
-  GivesFloat,
-  // That holds if it holds for its first argument.
-  KeepsFloat,
   // It promotes its two operands, and a trace holds a number in the second
   // place as a tensor.
   Arithmetic,
   // It may make a complex tensor of real ones, though its name does not say so.
   GivesComplex,
+
+  // Those of results.txt. Unless the call names a dtype, the result has that of
+  // the first argument; has it if that is floating; has the one to which the
+  // operands are promoted; has the one that all operands share; or is bool.
+  KeepsDtype,
+  KeepsFloat,
+  Promotes,
+  Multiplies,
+  GivesBool,
+  // It has the rank of the first argument; the highest of all arguments; one
+  // dimension for each of the sizes given; the first argument's with `keepdim`;
+  // or the weight's, less one if the input has no batch dimension.
+  KeepsRank,
+  Broadcasts,
+  TakesSizes,
+  Reduces,
+  Convolves,
 
   // The rest are those of effects.txt.
   // It changes the sizes, strides or storage of the tensor that it is given.

@@ -1,0 +1,268 @@
+#include <torch/csrc/jit/compat/convert/entry_checks.h>
+
+#include <torch/csrc/jit/compat/convert/module_values.h>
+#include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/backport_compiler.h>
+#include <torch/csrc/jit/compat/passes/passes.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
+#include <torch/csrc/jit/compat/specialize/freezing.h>
+#include <torch/csrc/jit/compat/support/text.h>
+
+namespace torch {
+namespace jit {
+namespace compat {
+namespace {
+
+// Fewer than these do not pay for the check, and for loading a second version.
+constexpr size_t kLeastNodesSaved = 400;
+
+// As the optimizer sees them, with the calls inlined.
+size_t countNodes(Graph& graph, std::map<Function*, size_t>& counted) {
+  size_t count = 0;
+  forEachNode(graph.block(), [&](const Node* node) {
+    Function* callee = calleeOf(*node);
+    if (callee != nullptr && counted.count(callee) == 0) {
+      counted[callee] = countNodes(*graphOf(*callee), counted);
+    }
+    count +=
+        callee != nullptr ? counted[callee] : node->kind() != prim::Constant;
+  });
+  return count;
+}
+
+// Emits whether the premises hold. Each weight costs one node, as all answers
+// that are to be alike go into one list.
+class PremiseCheck {
+ public:
+  PremiseCheck(const Call& site, const Premises& premises)
+      : site_(site), premises_(premises), values_(premises.values.size()) {}
+
+  Value* emit(const Module& module) {
+    Graph& graph = site_.graph;
+    std::map<DtypeSet, std::vector<Value*>> dtypes;
+    std::vector<Value*> tests;
+    for (size_t i = 0; i < values_.size(); ++i) {
+      const Premise& premise = premises_.values[i];
+      const DtypeSet allowed = premise.tensor
+          ? premise.tensor->dtypes
+          : (premise.is_container ? premises_.contained : kAnyDtype);
+      if (allowed != kAnyDtype && isTensorValue(valueOf(i))) {
+        dtypes[allowed].push_back(graph.insert(prim::dtype, {valueOf(i)}));
+      } else if (allowed != kAnyDtype) {
+        tests.push_back(
+            callHelper("holds_only", site_, {valueOf(i), bits(allowed)}));
+      }
+      if (premise.tensor && premise.tensor->device == DeviceKind::Gpu) {
+        tests.push_back(graph.insert(prim::is_cuda, {valueOf(i)}));
+      }
+      // A fix copies a weight that is not, which does no harm if it is.
+      if (premise.is_contiguous.value_or(false)) {
+        tests.push_back(
+            isTensorValue(valueOf(i))
+                ? graph.insert(Symbol::aten("is_contiguous"), {valueOf(i)})
+                : callHelper("is_contiguous_or_none", site_, {valueOf(i)}));
+      }
+    }
+    for (const auto& group : dtypes) {
+      tests.push_back(callHelper(
+          "are_among",
+          site_,
+          {list(IntType::get(), group.second), bits(group.first)}));
+    }
+    for (Value* tensor : tensorsOnItsDevices(module)) {
+      tests.push_back(callHelper("keeps_precision", site_, {tensor}));
+    }
+    return callHelper("all_hold", site_, {list(BoolType::get(), tests)});
+  }
+
+  // The specialized graph need not look up again what the check has.
+  void shareAttributesWith(Block* block) {
+    forEachNode(block, [&](Node* node) {
+      const auto found = node->kind() == prim::GetAttr
+          ? attributes_.find({node->input(), node->s(attr::name)})
+          : attributes_.end();
+      if (found != attributes_.end()) {
+        node->output()->replaceAllUsesWith(found->second);
+        node->destroy();
+      }
+    });
+  }
+
+ private:
+  Value* bits(DtypeSet dtypes) const {
+    return site_.graph.insertConstant(
+        static_cast<int64_t>(dtypes & (kAnyDtype >> 2)));
+  }
+
+  Value* list(const TypePtr& type, at::ArrayRef<Value*> items) const {
+    return site_.graph.insertNode(site_.graph.createList(type, items))
+        ->output();
+  }
+
+  Value* attribute(Value* owner, const std::string& name, bool is_assigned) {
+    if (is_assigned) {
+      return site_.graph.insertGetAttr(owner, name);
+    }
+    Value*& value = attributes_[{owner, name}];
+    return value != nullptr ? value
+                            : value = site_.graph.insertGetAttr(owner, name);
+  }
+
+  Value* valueOf(size_t index) {
+    const Premise& premise = premises_.values[index];
+    if (premise.owner == Premise::kArgument) {
+      return site_.graph.inputs()[premise.slot];
+    }
+    if (values_[index] == nullptr) {
+      Value* owner = valueOf(premise.owner);
+      values_[index] = attribute(
+          owner,
+          owner->type()->expect<ClassType>()->getAttributeName(premise.slot),
+          premise.is_assigned);
+    }
+    return values_[index];
+  }
+
+  // Autocast is on for one kind of device, so we ask where the first argument
+  // is, and where the first weight is.
+  std::vector<Value*> tensorsOnItsDevices(const Module& module) {
+    std::vector<Value*> tensors;
+    const auto inputs = site_.graph.inputs();
+    const auto input =
+        std::find_if(inputs.begin(), inputs.end(), isTensorValue);
+    if (input != inputs.end()) {
+      tensors.push_back(*input);
+    }
+    for (const auto& each : module.named_attributes()) {
+      if (!each.value.isTensor() || !each.value.toTensor().defined() ||
+          each.value.toTensor().dim() == 0) {
+        continue;
+      }
+      Value* value = inputs[0];
+      for (const std::string& name : split(each.name, '.')) {
+        const auto type = value->type()->cast<ClassType>();
+        if (type && type->hasAttribute(name)) {
+          value =
+              attribute(value, name, !type->getAttribute(name)->is_module());
+        }
+      }
+      if (isTensorValue(value)) {
+        tensors.push_back(value);
+        break;
+      }
+    }
+    if (tensors.empty()) {
+      tensors.push_back(emitHelper("on_default_device", site_, {}));
+    }
+    return tensors;
+  }
+
+  const Call& site_;
+  const Premises& premises_;
+  std::vector<Value*> values_;
+  std::map<std::pair<Value*, std::string>, Value*> attributes_;
+};
+
+Function& addGeneralVersion(const Module& module, Function& method) {
+  const std::string name = generalNameOf(method.name());
+  Function* general = module._ivalue()->compilation_unit()->create_function(
+      c10::QualifiedName(module.type()->name().value(), name),
+      graphOf(method)->copy());
+  const FunctionSchema& schema = method.getSchema();
+  general->setSchema({name, "", schema.arguments(), schema.returns()});
+  module.type()->addMethod(general);
+  return *general;
+}
+
+Value* emitGeneralCall(Function& general, const Call& site) {
+  Graph& graph = site.graph;
+  const auto interface = InterfaceType::create(
+      c10::QualifiedName(
+          c10::QualifiedName(kBackportPrefix), "with_" + general.name()),
+      /*is_module=*/true);
+  std::vector<Argument> formals;
+  for (const Argument& formal : general.getSchema().arguments()) {
+    formals.emplace_back(
+        formal.name(), formals.empty() ? interface : formal.type());
+  }
+  interface->addMethod(FunctionSchema(
+      general.name(), "", formals, general.getSchema().returns()));
+
+  std::vector<Value*> inputs = graph.inputs().vec();
+  inputs[0] = graph.insertUncheckedCast(inputs[0], interface);
+  Node* call = graph.insertNode(graph.create(prim::CallMethod, inputs))
+                   ->s_(attr::name, general.name())
+                   ->setSourceRange(site.loc);
+  // Or the optimizer would drop the cast, and then know the method.
+  hideArgument(call, 0, nullptr);
+  return call->output()->setType(graphOf(general)->outputs()[0]->type());
+}
+
+void addEntryCheck(
+    const Module& module,
+    Function& method,
+    const Situation& situation) {
+  const Specialization specialized = specialize(method, situation);
+  Function* general = &generalVersionOf(method);
+  std::map<Function*, size_t> counted;
+  if (general == &method) {
+    if (!specialized.has_faster_forms &&
+        countNodes(*graphOf(method), counted) <
+            countNodes(*specialized.graph, counted) + kLeastNodesSaved) {
+      return;
+    }
+    general = &addGeneralVersion(module, method);
+  }
+
+  Graph graph;
+  for (const Value* input : graphOf(method)->inputs()) {
+    graph.addInput()->setType(input->type());
+  }
+  const auto context = LoadContext::forBackport(true, runPasses);
+  const SourceRange nowhere;
+  const Call site{*context, nowhere, graph, "", {}};
+  PremiseCheck check(site, specialized.premises);
+  Node* branch = graph.insertNode(graph.create(prim::If, {check.emit(module)}));
+  graph.registerOutput(
+      branch->output()->setType(graphOf(method)->outputs()[0]->type()));
+  Block* fitting = branch->addBlock();
+  graph.setInsertPoint(fitting);
+  fitting->registerOutput(
+      insertGraph(graph, *specialized.graph, graph.inputs())[0]);
+  check.shareAttributesWith(fitting);
+  Block* other = branch->addBlock();
+  graph.setInsertPoint(other);
+  other->registerOutput(emitGeneralCall(*general, site));
+  replaceBody(*graphOf(method), graph);
+}
+
+} // namespace
+
+void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
+  const IValue self = module._ivalue();
+  const std::vector<ModuleTensor> tensors = tensorsOf(module);
+  const bool is_in_half =
+      std::any_of(tensors.begin(), tensors.end(), [](const ModuleTensor& each) {
+        return isWithin(factsOfTensor(each.tensor).dtypes, kLowDtypes);
+      });
+  Situation situation;
+  situation.purpose = Purpose::Archive;
+  situation.arguments = self;
+  situation.other_arguments = is_in_half ? kAnyDtype : kOrdinaryDtypes;
+  situation.device = is_for_gpu ? DeviceKind::Gpu : DeviceKind::Unknown;
+  situation.for_later_releases = true;
+  situation.with_faster_forms = faster_forms;
+  const std::vector<Function*> methods = module.type()->methods();
+  for (Function* method : methods) {
+    const bool is_wanted = faster_forms || findNewerCode(*method) != nullptr ||
+        &generalVersionOf(*method) != method;
+    if (is_wanted && !startsWith(method->name(), "__") &&
+        !endsWith(method->name(), generalNameOf(""))) {
+      addEntryCheck(module, *method, situation);
+    }
+  }
+}
+
+} // namespace compat
+} // namespace jit
+} // namespace torch
