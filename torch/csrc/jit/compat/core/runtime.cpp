@@ -27,6 +27,17 @@ struct ReaderMembers {
 };
 template struct ReaderMembers<&Reader::in_, &Reader::archive_name_plus_slash_>;
 
+using Patterns = std::vector<RewritePatternDescr>;
+Patterns& patternsIn(SubgraphRewriter& rewriter);
+
+template <Patterns SubgraphRewriter::*Member>
+struct RewriterMembers {
+  friend Patterns& patternsIn(SubgraphRewriter& rewriter) {
+    return rewriter.*Member;
+  }
+};
+template struct RewriterMembers<&SubgraphRewriter::patterns_>;
+
 } // namespace
 
 ByteSource bytesOf(const caffe2::serialize::ReadAdapterInterface& adapter) {
@@ -51,6 +62,10 @@ AdapterPointer& adapterIn(Reader& reader) {
 
 void setRoot(Reader& reader, const std::string& root) {
   rootOf(reader) = root;
+}
+
+const Patterns& patternsOf(SubgraphRewriter& rewriter) {
+  return patternsIn(rewriter);
 }
 
 std::shared_ptr<Graph> graphOf(Function& function) {

@@ -10,6 +10,7 @@
 #include <caffe2/serialize/inline_container.h>
 #include <torch/csrc/jit/api/compilation_unit.h>
 #include <torch/csrc/jit/ir/ir.h>
+#include <torch/csrc/jit/passes/subgraph_rewrite.h>
 
 #define LIBTORCH_HAS_PROPERTIES LIBTORCH_SINCE(1, 7)
 #define LIBTORCH_RUNS_ON_STACK_POINTER \
@@ -66,6 +67,8 @@ AdapterPointer& adapterIn(Reader& reader);
 
 // The reader takes the folder of the zip's first entry as the root.
 void setRoot(Reader& reader, const std::string& root);
+
+const std::vector<RewritePatternDescr>& patternsOf(SubgraphRewriter& rewriter);
 
 std::shared_ptr<Graph> graphOf(Function& function);
 

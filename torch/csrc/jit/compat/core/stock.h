@@ -31,6 +31,7 @@ struct StockFunctions {
   Record (*get_record)(Reader*, const std::string&);
   void (*destroy_reader)(Reader*);
   void (*write_record)(Writer*, const std::string&, const void*, size_t, bool);
+  Module (*rewrite_module)(SubgraphRewriter*, const Module&);
 
   c10::optional<std::string> (
       *base_type_name)(const ScriptTypeParser*, const Expr&);

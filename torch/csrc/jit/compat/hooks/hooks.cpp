@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/convert/save.h>
 #include <torch/csrc/jit/compat/hooks/adapters.h>
+#include <torch/csrc/jit/compat/loader/quantized_rewrite.h>
 #include <torch/csrc/jit/compat/loader/type_names.h>
 #include <torch/csrc/jit/compat/ops/emit.h>
 #include <torch/csrc/jit/compat/passes/stock_passes.h>
@@ -44,6 +45,8 @@ struct HookList {
 };
 
 void addLoads(HookList& list) {
+  list.add(
+      IN_JIT "16SubgraphRewriter11runOnModuleE*", rewriteModule, stock.rewrite_module);
   list.add(
       IN_JIT "4loadESt10*ReadAdapterInterface" WITH_EXTRA_FILES,
       loadAdapter<AdapterPointer>(&load));
@@ -142,9 +145,9 @@ void addSpecializing(HookList& list) {
       runFunction,
       stock.run_function);
   list.hooks.back().is_virtual = true;
+  list.add(IN_JIT "6InlineERNS0_5GraphE", inlineCalls, stock.inline_calls);
   if (!runtimeLacks(kFoldsFrozenSince)) {
     list.add("_ZNK5torch3jit6Module5cloneEb", cloneModule, stock.clone_module);
-    list.add(IN_JIT "6InlineERNS0_5GraphE", inlineCalls, stock.inline_calls);
   }
 }
 

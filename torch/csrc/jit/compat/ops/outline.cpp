@@ -96,14 +96,14 @@ Function& sharedFunction(
       0,
       0);
 
+    forEachNode(
+        graph->block(), [](Node* node) { node->setSourceRange(source); });
   const std::string text = c10::str(
       call.context.options.for_later_releases,
       graph->copy()->toString(/*print_source_locations=*/false));
   const std::lock_guard<std::mutex> lock(mutex);
   std::unique_ptr<GraphFunction>& function = by_text[text];
   if (!function) {
-    forEachNode(
-        graph->block(), [](Node* node) { node->setSourceRange(source); });
     const std::string name = c10::str(
         "call_", call.op.substr(call.op.rfind(':') + 1), "_", by_text.size());
     function = std::make_unique<GraphFunction>(

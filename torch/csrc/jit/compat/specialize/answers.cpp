@@ -49,6 +49,23 @@ void askDtype(Symbol kind, Known& tensor, KnownValues& values, Known& result) {
   }
 }
 
+// Two tensors of one dtype, as most operands are, are promoted to that.
+void askResultType(
+    at::ArrayRef<Known*> arguments,
+    KnownValues& values,
+    Known& result) {
+  if (arguments[1]->type->kind() != TensorType::Kind) {
+    return;
+  }
+  const DtypeSet dtypes = values.factsOf(*arguments[0]).dtypes |
+      values.factsOf(*arguments[1]).dtypes;
+  if ((dtypes & (dtypes - 1)) == 0) {
+    answerForEach(dtypes, result, [](at::ScalarType each) {
+      return static_cast<int64_t>(each);
+    });
+  }
+}
+
 void askDevice(Symbol kind, Known& asked, KnownValues& values, Known& result) {
   const bool asks_cuda = kind == prim::is_cuda;
   const bool asks_type = kind == Symbol::prim("type");
@@ -128,6 +145,28 @@ bool isEvaluated(const Node& node) {
        type->isSubtypeOf(ListType::ofInts()));
 }
 
+// The rank of a new tensor is the length of its sizes, whatever they are.
+void answerLength(
+    const Node& node,
+    at::ArrayRef<Known*> arguments,
+    KnownValues& values,
+    Known& result) {
+  Stack stack;
+  for (Known* argument : arguments) {
+    if (const std::vector<Known*>* items = values.itemsOf(*argument)) {
+      stack.emplace_back(std::vector<int64_t>(items->size()));
+    } else if (argument->isDecided() && !argument->is_hint &&
+        !(node.kind() == aten::slice && stack.size() == 3 && argument->choices[0].toInt() <= 0)) {
+      stack.push_back(argument->choices[0]);
+    } else {
+      return;
+    }
+  }
+  Operation operation = node.getOperation();
+  runOperation(operation, stack);
+  result.items = std::vector<Known*>(stack[0].toListRef().size());
+}
+
 // Runs the node for each combination of what its arguments may be.
 void evaluate(
     const Node& node,
@@ -192,10 +231,6 @@ void evaluate(
   }
 }
 
-bool isNoneConstant(const Known& known) {
-  return known.isDecided() && known.choices[0].isNone();
-}
-
 } // namespace
 
 void answer(
@@ -225,6 +260,9 @@ void answer(
   } else if (
       first.type->isSubtypeOf(OptionalType::ofTensor()) && !first.isDecided()) {
     askDtype(kind, first, values, result);
+    if (kind == Symbol::aten("result_type")) {
+      askResultType(arguments, values, result);
+    }
     askDevice(kind, first, values, result);
     askShape(kind, arguments, is_in_fix, values, result);
   } else if (first.type->kind() == DeviceObjType::Kind) {
@@ -233,6 +271,10 @@ void answer(
     result.choices = {static_cast<int64_t>(first.items->size())};
   } else if (isEvaluated(node)) {
     evaluate(node, arguments, values, result);
+    if (!result.items && result.type->kind() == ListType::Kind &&
+        (kind == aten::slice || kind == aten::add)) {
+      answerLength(node, arguments, values, result);
+    }
   }
 }
 

@@ -1,9 +1,8 @@
 #include <torch/csrc/jit/compat/specialize/calls.h>
 
 #include <torch/csrc/jit/compat/core/load_context.h>
-#include <torch/csrc/jit/compat/core/walker.h>
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
-#include <torch/csrc/jit/compat/specialize/specialize.h>
+#include <torch/csrc/jit/compat/specialize/freezing.h>
 #include <torch/csrc/jit/compat/support/settings.h>
 
 #include <ATen/Context.h>
@@ -12,6 +11,7 @@
 #include <torch/csrc/jit/passes/constant_pooling.h>
 #include <torch/csrc/jit/passes/constant_propagation.h>
 #include <torch/csrc/jit/passes/pass_manager.h>
+#include <torch/csrc/jit/resource_guard.h>
 
 #include <algorithm>
 #include <list>
@@ -30,6 +30,8 @@ namespace {
 // After so many, calls get a graph without premises about their arguments.
 constexpr size_t kMostSpecializations = 16;
 
+thread_local bool runs_without_optimizer = false;
+
 bool isOnGpu(const IValue& argument) {
   if (argument.isModule()) {
     for (const at::Tensor& first : argument.toModule().parameters()) {
@@ -46,6 +48,12 @@ bool mayFuse(at::ArrayRef<IValue> arguments) {
   return !at::GradMode::is_enabled() &&
       (canFuseOnCPU() ||
        std::any_of(arguments.begin(), arguments.end(), isOnGpu));
+}
+
+// Another library, such as a compiler, may have put its own into the optimizer.
+bool hasCustomPasses() {
+  const size_t of_fuser = runtimeIsIn(kRegistersFuser) ? 1 : 0;
+  return getCustomPrePasses().size() + getCustomPostPasses().size() > of_fuser;
 }
 
 // What the calling thread has set.
@@ -74,6 +82,9 @@ struct Runner {
       return;
     }
     const GraphOptimizerEnabledGuard optimizer(false);
+    const ResourceGuard restore(
+        [before = runs_without_optimizer] { runs_without_optimizer = before; });
+    runs_without_optimizer = true;
     plain.run(stack);
   }
 };
@@ -138,10 +149,7 @@ class Runners : public CustomClassHolder {
     situation.with_faster_forms = takes_faster_forms_;
     Specialization made = specialize(function, situation);
     Runner runner{modes, std::move(made.premises), nullptr, {}};
-    // Those of another library, such as a compiler's, are in the optimizer.
-    const bool has_custom_passes =
-        !getCustomPrePasses().empty() || !getCustomPostPasses().empty();
-    if (modes.needs_optimizer || made.has_opaque_calls || has_custom_passes) {
+    if (modes.needs_optimizer || made.has_opaque_calls || hasCustomPasses()) {
       runner.optimized = std::make_unique<GraphFunction>(
           function.qualname(), made.graph, nullptr);
     } else {
@@ -187,6 +195,15 @@ Runners& runnersOf(Function& function) {
 }
 
 } // namespace
+
+// The only calls left in a specialized graph are those of faster forms, which
+// are long. The oldest executor would inline them even with its optimizer off.
+void inlineCalls(Graph& graph) {
+  specializeIfFreezing(graph);
+  if (!runs_without_optimizer) {
+    stock.inline_calls(graph);
+  }
+}
 
 void runFunction(GraphFunction* function, Stack& stack) {
   function->ensure_defined();

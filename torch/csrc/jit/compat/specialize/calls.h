@@ -18,6 +18,7 @@ namespace jit {
 namespace compat {
 
 void runFunction(GraphFunction* function, Stack& stack);
+void inlineCalls(Graph& graph);
 
 } // namespace compat
 } // namespace jit

@@ -2,9 +2,11 @@
 
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
 #include <torch/csrc/jit/compat/ops/upgraders.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/specialize/answers.h>
 #include <torch/csrc/jit/compat/specialize/result_facts.h>
 #include <torch/csrc/jit/compat/specialize/side_effects.h>
+#include <torch/csrc/jit/compat/tables/operator_facts.h>
 
 namespace torch {
 namespace jit {
@@ -25,6 +27,19 @@ struct Frame {
   std::vector<std::pair<Function*, const Node*>> calls;
   c10::optional<InlinedCallStackPtr> call_stack;
 };
+
+// A trace wraps each size in a tensor, and unwraps it for the next call.
+bool isNumberInTensor(const Value& tensor) {
+  const auto only_reads = [](const Use& use) {
+    const FunctionSchema* schema = use.user->maybeSchema();
+    return schema != nullptr && use.offset < schema->arguments().size() &&
+        !schema->arguments()[use.offset].alias_info() &&
+        !hasFact(use.user->kind().toQualString(), Fact::UndeclaredView);
+  };
+  return tensor.node()->kind() == prim::NumToTensor &&
+      tensor.node()->inputs()[0]->type()->kind() == IntType::Kind &&
+      std::all_of(tensor.uses().begin(), tensor.uses().end(), only_reads);
+}
 
 class Copier {
  public:
@@ -181,6 +196,9 @@ class Copier {
         (frame_->fixed_call != nullptr && isIdleCast(node, inputs))) {
       return Knowns{&first};
     }
+    if (kind == aten::Int && isNumberInTensor(*node.inputs()[0])) {
+      return Knowns{slotOf(node.inputs()[0]->node()->inputs()[0])};
+    }
     const bool unpacks = kind == prim::ListUnpack || kind == prim::TupleUnpack;
     const bool indexes = kind == aten::__getitem__ || kind == prim::TupleIndex;
     const bool builds = kind == aten::append || kind == Symbol::aten("list");
@@ -264,11 +282,14 @@ class Copier {
 
   Known* resultOf(const Node& node, const Knowns& inputs, Value* output) {
     if (!mayHoldTensors(output->type())) {
-      return values_.computed(output, {});
+      const bool is_item = output->type()->kind() == NumberType::Kind &&
+          inputs.size() == 1 && isTensorValue(node.inputs()[0]);
+      return values_.computed(
+          output, is_item ? values_.factsOf(*inputs[0]) : TensorFacts());
     }
     if (onlyReadsTensor(node)) {
       Known* known = values_.computed(output, values_.factsOf(*inputs[0]));
-      if (node.kind() == prim::unchecked_cast) {
+      if (inputs[0]->type->kind() != ListType::Kind) {
         known->actual = inputs[0]->actual;
         known->premise = inputs[0]->premise;
         known->has_fixed_shape = inputs[0]->has_fixed_shape;

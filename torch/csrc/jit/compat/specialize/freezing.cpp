@@ -20,7 +20,7 @@ Module cloneModule(const Module* module, bool shares_tensors) {
   return clone;
 }
 
-void inlineCalls(Graph& graph) {
+void specializeIfFreezing(Graph& graph) {
   const ObjectPointer clone =
       last_shallow_clone ? last_shallow_clone->lock() : ObjectPointer();
   if (clone) {
@@ -31,7 +31,6 @@ void inlineCalls(Graph& graph) {
       }
     }
   }
-  stock.inline_calls(graph);
 }
 
 void specializeInPlace(

@@ -15,7 +15,7 @@ namespace jit {
 namespace compat {
 
 Module cloneModule(const Module* module, bool shares_tensors);
-void inlineCalls(Graph& graph);
+void specializeIfFreezing(Graph& graph);
 
 // Changes the method's own graph. The situation gets its purpose and arguments.
 void specializeInPlace(

@@ -88,8 +88,9 @@ Known* KnownValues::computed(Value* value, const TensorFacts& facts) {
 }
 
 Known* KnownValues::contained(Value* value) {
-  has_read_contained_ |= mayHoldTensors(value->type());
-  return computed(value, {survey.contained});
+  const bool has_tensors = mayHoldTensors(value->type());
+  has_read_contained_ |= has_tensors;
+  return computed(value, {has_tensors ? survey.contained : kAnyDtype});
 }
 
 Known* KnownValues::tensorConstant(Value* value, const IValue& constant) {

@@ -25,7 +25,8 @@ struct Known {
   // Its choices may decide a branch, but it does not become a constant.
   bool is_hint = false;
 
-  // Of a tensor or a device, or of the tensors in a list without `items`.
+  // Of a tensor or a device, of the tensors in a list without `items`, or of
+  // the tensor that a number was taken from.
   TensorFacts facts;
 
   // Of a list or tuple. An item is null if only its place is known.
@@ -48,6 +49,10 @@ struct Known {
     return choices.size() == 1;
   }
 };
+
+inline bool isNoneConstant(const Known& known) {
+  return known.isDecided() && known.choices[0].isNone();
+}
 
 // Unless it is among them already.
 void addChoice(Known& known, IValue choice);

@@ -56,10 +56,8 @@ class ResultRules {
   Known* named(const char* name) const {
     const auto index = node_.schema().argumentIndexWithName(name);
     Known* argument = index ? arguments_[*index] : nullptr;
-    return argument != nullptr && argument->isDecided() &&
-            argument->choices[0].isNone()
-        ? nullptr
-        : argument;
+    return argument != nullptr && isNoneConstant(*argument) ? nullptr
+                                                            : argument;
   }
 
   // `x.to(other)` and its like go by their second tensor.
@@ -83,7 +81,7 @@ class ResultRules {
       const TypePtr type = parts.size() == 1 ? parts[0] : each->type;
       return type->isSubtypeOf(NumberType::get()) &&
           type->kind() != IntType::Kind && type->kind() != FloatType::Kind &&
-          !(each->isDecided() && each->choices[0].isNone());
+          (each->facts.dtypes & kComplexDtypes) != 0;
     });
   }
 
@@ -107,14 +105,35 @@ class ResultRules {
     return std::any_of(all.begin(), all.end(), isFloating) ? dtypes : 0;
   }
 
+  bool takesOnlyInt64() {
+    DtypeSet dtypes = 0;
+    for (Known* argument : arguments_) {
+      const TypeKind kind = argument->type->kind();
+      if (kind == FloatType::Kind ||
+          (kind == OptionalType::Kind && !isNoneConstant(*argument))) {
+        return false;
+      }
+      if (kind == NumberType::Kind || mayHoldTensors(argument->type)) {
+        dtypes |= argument->isDecided() && !isNoneConstant(*argument)
+            ? kAnyDtype
+            : values_.factsOf(*argument).dtypes;
+      }
+    }
+    return isWithin(dtypes, setOf(kInt64)) && !mayGetComplexNumber();
+  }
+
   DtypeSet dtypes() {
     const Known* stated = named("dtype");
     if (stated != nullptr && !stated->may_be_none &&
         (has(Fact::KeepsDtype) || has(Fact::KeepsFloat) ||
-         has(Fact::TakesSizes))) {
+         has(Fact::TakesSizes) || node_.kind() == aten::arange)) {
       return dtypesNamedBy(*stated);
     }
-    if (has(Fact::GivesBool)) {
+    if (has(Fact::GivesBool) ||
+        (isOneOf(op_, {"aten::__and__", "aten::__or__"}) &&
+         operands_.size() == 2 &&
+         (values_.factsOf(*operands_[0]).dtypes |
+          values_.factsOf(*operands_[1]).dtypes) == setOf(kBool))) {
       return setOf(kBool);
     }
     if (stated != nullptr || named("out_dtype") != nullptr) {
@@ -130,6 +149,15 @@ class ResultRules {
           return values_.factsOf(*operand).dtypes;
         }
       }
+    }
+    const Symbol kind = node_.kind();
+    const bool keeps_integers = kind == aten::arange ||
+        (kind == prim::NumToTensor &&
+         arguments_[0]->type->kind() == IntType::Kind) ||
+        (has(Fact::Promotes) && kind != aten::div &&
+         op_ != "aten::true_divide");
+    if (keeps_integers && takesOnlyInt64()) {
+      return setOf(kInt64);
     }
     const DtypeSet promoted =
         has(Fact::Promotes) && !mayGetComplexNumber() ? promotedDtypes() : 0;
@@ -167,6 +195,9 @@ class ResultRules {
   }
 
   DeviceKind device() {
+    if (node_.kind() == prim::NumToTensor) {
+      return DeviceKind::Cpu;
+    }
     if (Known* stated = named("device")) {
       return stated->may_be_none ? DeviceKind::Unknown : stated->facts.device;
     }
@@ -261,9 +292,7 @@ TensorFacts factsOfResult(
       return values.factsOf(*arguments[i]);
     }
   }
-  return node.kind() == Symbol::prim("data")
-      ? values.factsOf(*arguments[0])
-      : ResultRules(node, result, arguments, values).facts();
+  return ResultRules(node, result, arguments, values).facts();
 }
 
 } // namespace compat

@@ -8,7 +8,7 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// Whether the node gives a tensor out of a list, or out of an Optional.
+// Whether the node gives a tensor out of a list or an Optional, or as `x.data`.
 bool onlyReadsTensor(const Node& node);
 
 void noteSideEffects(

@@ -68,6 +68,9 @@ constexpr ReleaseRange kMultipliesInTf32 = {{1, 7}, {1, 12}};
 // Where the optimizer runs only if it can fuse; specialize/calls.h says why.
 constexpr ReleaseRange kOptimizesSlowly = {{1, 6}, {2, 0}};
 
+// One fuser is always among the custom passes, even where it is off.
+constexpr ReleaseRange kRegistersFuser = {{1, 6}, {1, 7}};
+
 // `freeze` folds batch norms into convolutions.
 constexpr Release kFoldsFrozenSince = {1, 8};
 
