@@ -40,6 +40,7 @@ class PremiseCheck {
   Value* emit(const Module& module) {
     Graph& graph = site_.graph;
     std::map<DtypeSet, std::vector<Value*>> dtypes;
+    std::vector<Value*> flags;
     std::vector<Value*> tests;
     for (size_t i = 0; i < values_.size(); ++i) {
       const Premise& premise = premises_.values[i];
@@ -55,6 +56,9 @@ class PremiseCheck {
       if (premise.tensor && premise.tensor->device == DeviceKind::Gpu) {
         tests.push_back(graph.insert(prim::is_cuda, {valueOf(i)}));
       }
+      if (premise.flag) {
+        flags.push_back(valueOf(i));
+      }
       // A fix copies a weight that is not, which does no harm if it is.
       if (premise.is_contiguous.value_or(false)) {
         tests.push_back(
@@ -64,15 +68,15 @@ class PremiseCheck {
       }
     }
     for (const auto& group : dtypes) {
-      tests.push_back(callHelper(
-          "are_among",
-          site_,
-          {list(IntType::get(), group.second), bits(group.first)}));
+      tests.push_back(areAmong(group.second, group.first));
+    }
+    if (!flags.empty()) {
+      tests.push_back(lacks(flags, true));
     }
     for (Value* tensor : tensorsOnItsDevices(module)) {
       tests.push_back(callHelper("keeps_precision", site_, {tensor}));
     }
-    return callHelper("all_hold", site_, {list(BoolType::get(), tests)});
+    return lacks(tests, false);
   }
 
   // The specialized graph need not look up again what the check has.
@@ -97,6 +101,26 @@ class PremiseCheck {
   Value* list(const TypePtr& type, at::ArrayRef<Value*> items) const {
     return site_.graph.insertNode(site_.graph.createList(type, items))
         ->output();
+  }
+
+  // With no loop, which the optimizer would unroll.
+  Value* areAmong(const std::vector<Value*>& dtypes, DtypeSet allowed) const {
+    Graph& graph = site_.graph;
+    Value* all = list(IntType::get(), dtypes);
+    Value* found = nullptr;
+    for (const Dtype& dtype : allDtypes()) {
+      if ((allowed & setOf(dtype.number)) != 0) {
+        Value* count = graph.insert(Symbol::aten("count"), {all, dtype.number});
+        found = found != nullptr ? graph.insert(aten::add, {found, count}) : count;
+      }
+    }
+    return graph.insert(aten::eq, {found, static_cast<int64_t>(dtypes.size())});
+  }
+
+  Value* lacks(const std::vector<Value*>& flags, bool flag) const {
+    Graph& graph = site_.graph;
+    Value* all = list(BoolType::get(), flags);
+    return graph.insert(aten::eq, {graph.insert(Symbol::aten("count"), {all, flag}), 0});
   }
 
   Value* attribute(Value* owner, const std::string& name, bool is_assigned) {
@@ -189,12 +213,14 @@ Value* emitGeneralCall(Function& general, const Call& site) {
       general.name(), "", formals, general.getSchema().returns()));
 
   std::vector<Value*> inputs = graph.inputs().vec();
-  inputs[0] = graph.insertUncheckedCast(inputs[0], interface);
+  // Alias analysis accepts a module as an interface only by way of an Optional.
+  // The optimizer would drop both casts, and then know the method.
+  inputs[0] = graph.insertUncheckedCast(
+      graph.insertUncheckedCast(inputs[0], OptionalType::create(interface)), interface);
+  hideArgument(inputs[0]->node(), 0, nullptr);
   Node* call = graph.insertNode(graph.create(prim::CallMethod, inputs))
                    ->s_(attr::name, general.name())
                    ->setSourceRange(site.loc);
-  // Or the optimizer would drop the cast, and then know the method.
-  hideArgument(call, 0, nullptr);
   return call->output()->setType(graphOf(general)->outputs()[0]->type());
 }
 

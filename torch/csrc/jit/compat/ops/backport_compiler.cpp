@@ -165,7 +165,8 @@ std::unique_ptr<CompiledBackport> compile(
     return compiled;
   }
   const auto graph = graphOf(*compiled->function);
-  compiled->inlined = isSmallAndLoopFree(*graph);
+  // A specialized graph has been through the passes, and is to stay small.
+  compiled->inlined = !caller.specialized && isSmallAndLoopFree(*graph);
   compiled->refusal = unconditionalRefusal(*graph);
   // An inlined one goes through the passes as a part of its caller.
   if (!compiled->inlined) {
@@ -238,7 +239,8 @@ const CompiledBackport* compileBackport(
       *new std::unordered_map<std::string, std::unique_ptr<CompiledBackport>>;
 
   std::string key = function.name + ";" + op +
-      (context.options.for_later_releases ? ";later;" : ";");
+      (context.options.for_later_releases ? ";later;" : ";") +
+      (context.specialized ? "called;" : "");
   for (const TypePtr& type : types) {
     appendKey(key, type);
   }

@@ -19,7 +19,9 @@ void specializeForInference(const Module& module, bool on_cpu) {
 }
 
 bool addFasterForms(const std::shared_ptr<Graph>& graph) {
-  return addFasterForms(graph, *LoadContext::forBackport(false, runPasses));
+  const auto context = LoadContext::forBackport(false, runPasses);
+  context->specialized.emplace();
+  return addFasterForms(graph, *context);
 }
 
 bool addFasterForms(const std::shared_ptr<Graph>& graph, LoadContext& context) {

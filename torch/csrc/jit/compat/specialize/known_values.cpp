@@ -201,6 +201,13 @@ Known* KnownValues::attribute(
   }
   attributes_read_.insert(attribute);
   Known* known = given(value, &actual, *owner.premise, slot);
+  // A model that was saved for training is often put into eval mode, but seldom
+  // the other way round.
+  if (situation.purpose == Purpose::Archive && known->premise && name == "training" &&
+      actual.isBool() && !actual.toBool()) {
+    premises[*known->premise].flag = false;
+    known->choices = {false};
+  }
   known->has_fixed_shape = situation.purpose == Purpose::Call ||
       (type->is_module() && type->is_parameter(slot));
   if (!known->has_fixed_shape) {
