@@ -172,7 +172,11 @@ void addRunOptions(CLI::App& command, Options& options) {
   command
       .add_option("-o,--output", options.output, "Save outputs as .npy here")
       ->type_name("DIR");
-  command.add_option("--repeat", options.repeat, "Time this many more runs")
+  command
+      .add_option(
+          "--repeat",
+          options.repeat,
+          "Time the load, the first calls, and this many more")
       ->type_name("N")
       ->check(checkCount);
 }

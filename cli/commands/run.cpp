@@ -68,7 +68,16 @@ void reportOutputs(
   }
 }
 
-void reportTimes(std::vector<double> times) {
+void reportTimes(const Reply& reply) {
+  const std::vector<double>& calls = reply.call_milliseconds;
+  std::vector<std::string> first(kFirstCalls);
+  for (size_t i = 0; i < first.size(); ++i) {
+    first[i] = formatNumber(calls.at(i), 5) + " ms";
+  }
+  std::cout << "Time of the load: " << formatNumber(reply.load_milliseconds, 5)
+            << " ms\nTime of the first calls: " << join(first, ", ") << "\n";
+
+  std::vector<double> times(calls.begin() + kFirstCalls, calls.end());
   std::sort(times.begin(), times.end());
   const size_t count = times.size();
   const double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
@@ -96,8 +105,8 @@ ExitCode runCommand(const Options& options) {
       inputFilesOf(options, request.inputs, expectation);
   reportOutputs(
       reply.outputs, outputPaths(options.output, input_files, reply.outputs));
-  if (!reply.milliseconds.empty()) {
-    reportTimes(reply.milliseconds);
+  if (options.repeat > 0) {
+    reportTimes(reply);
   }
   if (options.inputs.empty() && !request.inputs.empty()) {
     std::cerr << "Note: it ran on the sample inputs that the file holds.\n";

@@ -98,7 +98,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     contents,
     report,
     outputs,
-    milliseconds)
+    load_milliseconds,
+    call_milliseconds)
 
 namespace {
 

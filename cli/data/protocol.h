@@ -14,6 +14,9 @@
 
 namespace torch_compat {
 
+// The runtime profiles and optimizes a method during this many calls.
+constexpr int kFirstCalls = 3;
+
 struct Request {
   enum class Task {
     Load,
@@ -60,7 +63,8 @@ struct Reply {
   Contents contents;
   compat::Report report;
   std::vector<Output> outputs;
-  std::vector<double> milliseconds;
+  double load_milliseconds = 0;
+  std::vector<double> call_milliseconds; // Of each call, from the first.
 };
 
 std::string encode(const Request& request);

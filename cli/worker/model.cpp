@@ -134,9 +134,11 @@ torch::jit::Module loadModel(const Request& request, Reply& reply) {
       reply.report = inspection->report;
     }
   });
+  const Stopwatch stopwatch;
   auto module = request.half && compat::isActive()
       ? loadInHalf(request)
       : torch::jit::load(request.model, c10::Device(request.device));
+  reply.load_milliseconds = stopwatch.milliseconds();
   reply.loaded = true;
   if (!request.conversion.device.empty()) {
     compat::replaceDevices(module, request.conversion.device);

@@ -4,10 +4,23 @@
 
 #include <torch/csrc/jit/api/module.h>
 
+#include <chrono>
 #include <exception>
 #include <string>
 
 namespace torch_compat {
+
+class Stopwatch {
+ public:
+  double milliseconds() const {
+    const auto elapsed = std::chrono::steady_clock::now() - start_;
+    return std::chrono::duration<double, std::milli>(elapsed).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ =
+      std::chrono::steady_clock::now();
+};
 
 // Loads the request's libraries, and checks that its device is there.
 void prepareRuntime(const Request& request, Reply& reply);

@@ -7,13 +7,9 @@
 #include <ATen/core/grad_mode.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace torch_compat {
 namespace {
-
-// The runtime profiles and optimizes a method during its first calls.
-constexpr int kWarmUpCalls = 2;
 
 torch::jit::Method findMethod(
     const torch::jit::Module& module,
@@ -48,25 +44,18 @@ void convertToHalf(const torch::jit::Module& module) {
   }
 }
 
-std::vector<double> timeCalls(
+c10::IValue timeCall(
     torch::jit::Method& method,
     const std::vector<c10::IValue>& arguments,
     const c10::Device& device,
-    int count) {
-  std::vector<double> milliseconds;
-  for (int i = -kWarmUpCalls; i < count; ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    method(arguments);
-    if (device.is_cuda()) {
-      at::zeros({1}, device).cpu(); // Waits for the kernels before it.
-    }
-    const std::chrono::duration<double, std::milli> elapsed =
-        std::chrono::steady_clock::now() - start;
-    if (i >= 0) {
-      milliseconds.push_back(elapsed.count());
-    }
+    Reply& reply) {
+  const Stopwatch stopwatch;
+  c10::IValue result = method(arguments);
+  if (device.is_cuda()) {
+    at::zeros({1}, device).cpu(); // Waits for the kernels before it.
   }
-  return milliseconds;
+  reply.call_milliseconds.push_back(stopwatch.milliseconds());
+  return result;
 }
 
 std::string hintsFor(
@@ -134,10 +123,11 @@ void runModel(
     at::manual_seed(0); // So that two runs can be compared.
     const std::vector<c10::IValue> arguments =
         makeArguments(method.function().getSchema(), request.inputs, placement);
-    reply.outputs = flattenOutputs(method(arguments), request.half);
-    if (request.repeat > 0) {
-      reply.milliseconds =
-          timeCalls(method, arguments, placement.device, request.repeat);
+    reply.outputs = flattenOutputs(
+        timeCall(method, arguments, placement.device, reply), request.half);
+    for (int i = 1 - kFirstCalls; request.repeat > 0 && i < request.repeat;
+         ++i) {
+      timeCall(method, arguments, placement.device, reply);
     }
   } catch (const Failure& failure) {
     throw Failure(

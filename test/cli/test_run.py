@@ -210,7 +210,10 @@ def test_half_leaves_integers_alone(echo, tmp_path):
 def test_repeat_shows_the_first_result_and_times(echo):
     text = echo("step", options=["--repeat", "5"]).stdout
     assert "  2050\n" in text
-    median, low, high = map(float, re.findall(r"(\S+) ms", text))
+    load, *first, median, low, high = map(float, re.findall(r"(\S+) ms", text))
+    assert len(first) == 3
+    assert min(load, *first) > 0
+    assert re.search(r"load: .*\n.*first calls: ", text)
     assert 0 < low <= median <= high
     assert "5 runs" in text
 
