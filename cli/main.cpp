@@ -162,6 +162,10 @@ void addConvertOptions(CLI::App& command, Options& options) {
       "--faster-forms",
       options.faster_forms,
       "Tune it for a CPU runtime without oneDNN");
+  command.add_flag(
+      "--optimize",
+      options.optimize,
+      "Freeze it for faster inference on the CPU, and nothing else");
 }
 
 void addRunOptions(CLI::App& command, Options& options) {

@@ -25,6 +25,7 @@ struct Options {
   std::string device;
   std::string dtype;
   bool faster_forms = false;
+  bool optimize = false;
   bool half = false;
   int repeat = 0;
   std::string output;

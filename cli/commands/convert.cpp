@@ -1,6 +1,7 @@
 #include <cli/commands/expectation.h>
 #include <cli/commands/findings.h>
 #include <cli/commands/input_files.h>
+#include <cli/commands/optimization.h>
 #include <cli/commands/placement.h>
 #include <cli/system/files.h>
 #include <cli/system/staged_file.h>
@@ -142,6 +143,7 @@ void printCaveats(const Options& options, const Reply& saved) {
 } // namespace
 
 ExitCode convertCommand(const Options& options) {
+  requireOptimizable(options);
   const compat::Identity original = requireArchive(options.model);
   Request reference = makeRequest(options, Request::Task::Run);
   const Expectation expectation(options, reference.inputs);
@@ -161,6 +163,9 @@ ExitCode convertCommand(const Options& options) {
   Request save = makeRequest(options, Request::Task::Convert);
   save.conversion.device = options.device;
   save.conversion.faster_forms = options.faster_forms;
+  save.conversion.optimize = options.optimize;
+  save.conversion.assume_onednn = !options.target.empty();
+  save.conversion.rehearse = true;
   if (!options.dtype.empty()) {
     // If this fails, so will the save, which says why.
     const Reply survey = askWorker(
@@ -216,6 +221,10 @@ ExitCode convertCommand(const Options& options) {
         "the outputs are not the expected ones: " + with_exporter.mismatch +
         ".\nNothing was written.");
   }
+  if (saved.optimization.is_rehearsal) {
+    save.conversion.rehearse = false;
+    saveTo(options, save, staged);
+  }
   staged.copyAccessFrom(destination);
   staged.commit();
 
@@ -231,7 +240,14 @@ ExitCode convertCommand(const Options& options) {
     std::cout << "Its weights are " << describeWeights(saved.contents) << ".\n";
   }
   const std::string difference = formatNumber(comparison.largest_difference, 2);
-  std::cout << "The stock " << runtimeName(options) << " loads it";
+  if (options.optimize) {
+    std::cout << describeOptimization(options, saved.optimization);
+  }
+  std::cout << "The stock " << runtimeName(options)
+            << (saved.optimization.is_rehearsal
+                    ? " here lacks oneDNN. It loads a copy that has ordinary "
+                      "operators in place of oneDNN's"
+                    : " loads it");
   if (!comparing) {
     std::cout << ". No outputs were compared: add --input for that, and "
                  "--expect with the exporter's own.\n";

@@ -30,7 +30,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     device,
     dtype,
     old_dtypes,
-    faster_forms)
+    faster_forms,
+    optimize,
+    assume_onednn,
+    rehearse)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
+    Optimization,
+    for_onednn,
+    folded_batch_norms,
+    layouts,
+    needs_batch,
+    is_rehearsal)
 
 } // namespace compat
 } // namespace jit
@@ -97,6 +107,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     has_gpu,
     contents,
     report,
+    optimization,
     outputs,
     load_milliseconds,
     call_milliseconds)

@@ -62,6 +62,7 @@ struct Reply {
   bool has_gpu = false;
   Contents contents;
   compat::Report report;
+  compat::Optimization optimization;
   std::vector<Output> outputs;
   double load_milliseconds = 0;
   std::vector<double> call_milliseconds; // Of each call, from the first.

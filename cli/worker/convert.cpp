@@ -16,7 +16,8 @@ namespace {
 class FileBuffer : public std::streambuf {
  public:
   FileBuffer(const std::string& path, int& error)
-      : file_(open(path.c_str(), O_WRONLY | O_CLOEXEC)), error_(error) {
+      : file_(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC)),
+        error_(error) {
     error_ = file_.get() < 0 ? errno : 0;
   }
 
@@ -51,6 +52,7 @@ torch::jit::Module convertModel(const Request& request, Reply& reply) {
     reply.loaded = result.module != nullptr;
   });
   compat::convert(request.model, out, request.conversion, result);
+  reply.optimization = result.optimization;
   return *result.module;
 }
 

@@ -60,6 +60,7 @@ add_library(libtorch_compat_jit_objects OBJECT ${sources})
 target_include_directories(libtorch_compat_jit_objects PRIVATE "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(libtorch_compat_jit_objects PRIVATE libtorch_compat_headers LibTorch::Headers)
 embed_text(libtorch_compat_jit_objects scriptFiles ops *.script)
+embed_text(libtorch_compat_jit_objects optimizerFiles convert/scripts *.script)
 
 list(APPEND objects
   $<TARGET_OBJECTS:libtorch_compat_rebind_objects> $<TARGET_OBJECTS:libtorch_compat_jit_objects>)

@@ -8,6 +8,7 @@
 #include <iosfwd>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -106,6 +107,30 @@ struct ConvertOptions {
   std::vector<std::string> old_dtypes;
   // Write in the forms that are faster on a build without oneDNN.
   bool faster_forms = false;
+
+  // Freeze the model for inference on the CPU. It is tuned for oneDNN if this
+  // build has that or `assume_onednn` is set, but never with `faster_forms`.
+  bool optimize = false;
+  bool assume_onednn = false;
+  // If this build lacks oneDNN, write ordinary operators in place of oneDNN's,
+  // and all else the same, so that the result can be tried here.
+  bool rehearse = false;
+};
+
+// How an optimized model's convolutions keep their tensors in memory.
+enum class Layout {
+  OneDnn, // In oneDNN's own layout.
+  ChannelsLast,
+  Xnnpack, // With the channels last, for XNNPACK and matrix products.
+};
+
+// What ConvertOptions::optimize has done.
+struct Optimization {
+  bool for_onednn = false;
+  size_t folded_batch_norms = 0;
+  std::set<Layout> layouts; // Each method has at most one.
+  bool needs_batch = false; // It no longer convolves a single image.
+  bool is_rehearsal = false; // ConvertOptions::rehearse made a difference.
 };
 
 // While an Inspection lives, the archives that its thread loads report to it
@@ -141,6 +166,7 @@ class LIBTORCH_COMPAT_API Inspection {
 struct Conversion {
   Report report;
   std::shared_ptr<Module> module; // Null if the model did not load.
+  Optimization optimization;
 };
 
 // Writes the TorchScript archive or .pt2 at `path` as an archive that the stock

@@ -4,6 +4,7 @@
 
 #include <torch/csrc/jit/compat/compat.h>
 #include <torch/csrc/jit/compat/convert/entry_checks.h>
+#include <torch/csrc/jit/compat/convert/optimize.h>
 #include <torch/csrc/jit/compat/convert/printer_faults.h>
 #include <torch/csrc/jit/compat/convert/retarget.h>
 #include <torch/csrc/jit/compat/convert/save.h>
@@ -62,6 +63,16 @@ void loadForSaving(
   }
 }
 
+void requireOnCpu(const std::vector<std::string>& devices) {
+  for (const std::string& device : devices) {
+    if (device != "cpu") {
+      throw std::runtime_error(
+          "--optimize is for the CPU, and the model has tensors on " + device +
+          ". Add --device cpu, or leave out --optimize.");
+    }
+  }
+}
+
 void requireSavable(const Module& module, const Report& report) {
   for (const Finding& finding : report.findings) {
     if (finding.kind == Finding::Kind::SparseTensor) {
@@ -104,7 +115,7 @@ void convert(
   ExtraFilesMap extra_files = extraFilesOf(archive);
   DeviceTags tags(archive);
   loadForSaving(path, options, extra_files, tags, result);
-  const Module& module = *result.module;
+  Module& module = *result.module;
 
   if (!options.dtype.empty()) {
     convertWeights(module, options, tags);
@@ -115,10 +126,15 @@ void convert(
   }
   requireSavable(module, result.report);
   const std::vector<std::string> devices = tags.devices();
-  addEntryChecks(
-      module,
-      !devices.empty() && startsWith(devices.back(), "cuda"),
-      options.faster_forms);
+  if (options.optimize) {
+    requireOnCpu(devices);
+    module = optimizedForInference(module, options, result.optimization);
+  } else {
+    addEntryChecks(
+        module,
+        !devices.empty() && startsWith(devices.back(), "cuda"),
+        options.faster_forms);
+  }
   callUpgraders(module);
   prepareForPrinter(module);
   saveConverted(module, extra_files, tags, out);

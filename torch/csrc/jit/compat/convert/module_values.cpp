@@ -6,6 +6,7 @@
 
 #include <torch/csrc/jit/ir/constants.h>
 
+#include <algorithm>
 #include <set>
 
 namespace torch {
@@ -98,12 +99,21 @@ bool ModuleTensor::isNumber() const {
   return name.empty() && tensor.dim() == 0 && tensor.element_size() >= 8;
 }
 
+std::vector<Function*> functionsOf(const Module& module) {
+  std::vector<Function*> functions =
+      module._ivalue()->compilation_unit()->get_functions();
+  // Freezing leaves a null for each method that it removes.
+  functions.erase(
+      std::remove(functions.begin(), functions.end(), nullptr),
+      functions.end());
+  return functions;
+}
+
 void forEachNodeOf(
     const Module& module,
     const std::function<void(Node*)>& visit) {
   std::vector<std::shared_ptr<Graph>> graphs;
-  for (Function* function :
-       module._ivalue()->compilation_unit()->get_functions()) {
+  for (Function* function : functionsOf(module)) {
     if (function->isGraphFunction()) {
       graphs.push_back(graphOf(*function));
     }

@@ -21,8 +21,10 @@ struct ModuleTensor {
   bool isNumber() const;
 };
 
-// Of every method and function that came with the module, and of the code that
-// they fork.
+// Every method and function that came with the module.
+std::vector<Function*> functionsOf(const Module& module);
+
+// Of those, and of the code that they fork.
 void forEachNodeOf(
     const Module& module,
     const std::function<void(Node*)>& visit);

@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/convert/upgraders.h>
 
+#include <torch/csrc/jit/compat/convert/module_values.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
 #include <torch/csrc/jit/compat/core/walker.h>
 #include <torch/csrc/jit/compat/ops/upgraders.h>
@@ -47,8 +48,7 @@ void replaceByCall(Node& node, const Backport& upgrader) {
 } // namespace
 
 void callUpgraders(const Module& module) {
-  std::vector<Function*> pending =
-      module._ivalue()->compilation_unit()->get_functions();
+  std::vector<Function*> pending = functionsOf(module);
   std::set<const Function*> seen;
   for (size_t i = 0; i < pending.size(); ++i) {
     Function& function = *pending[i];

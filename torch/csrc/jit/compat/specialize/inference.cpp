@@ -12,6 +12,7 @@ namespace compat {
 void specializeForInference(const Module& module, bool on_cpu) {
   Situation situation;
   situation.without_gradients = true;
+  situation.for_later_releases = true;
   situation.device = on_cpu ? DeviceKind::Cpu : DeviceKind::Unknown;
   for (Function* method : module.type()->methods()) {
     specializeInPlace(module, *method, situation);
@@ -19,7 +20,7 @@ void specializeForInference(const Module& module, bool on_cpu) {
 }
 
 bool addFasterForms(const std::shared_ptr<Graph>& graph) {
-  const auto context = LoadContext::forBackport(false, runPasses);
+  const auto context = LoadContext::forBackport(true, runPasses);
   context->specialized.emplace();
   return addFasterForms(graph, *context);
 }

@@ -62,6 +62,10 @@ constexpr ReleaseRange kHoistsReadsOverWrites = {{1, 11}, {1, 12}};
 constexpr ReleaseRange kAssumesConvolutionBatch = {{1, 11}, kFutureRelease};
 constexpr ReleaseRange kDropsNeutralOperands = {{1, 11}, kFutureRelease};
 
+// Kernels that `convert --optimize` chooses among.
+constexpr Release kFastXnnpackSince = {1, 8};
+constexpr Release kChannelsLastConvolutionSince = {1, 12};
+
 // By default, on a GPU that has it.
 constexpr ReleaseRange kMultipliesInTf32 = {{1, 7}, {1, 12}};
 
