@@ -51,9 +51,6 @@ file(WRITE "${PROJECT_BINARY_DIR}/libtorch.txt" "${LIBTORCH_RELEASE}\n${LIBTORCH
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(test)
-endif()
-# The benchmark times the test suite's models, on their recorded inputs.
-if(TARGET compat_harness)
   add_subdirectory(tools/benchmark)
 endif()
 

@@ -26,7 +26,6 @@ if(NOT nlohmann_json_FOUND)
 endif()
 include(harness/GoogleTest.cmake)
 include(harness/Selection.cmake)
-# The benchmark needs the harness even where there is no GoogleTest.
 add_subdirectory(harness)
 if(NOT TARGET GTest::gtest_main)
   return()

@@ -1,4 +1,4 @@
-# Built on request by `run`. The driver is not built here: Google Benchmark has
-# the system's libstdc++ ABI, which need not be LibTorch's.
+# Built on request by `run`. Like a user's program, it is linked against the stock LibTorch.
 add_executable(benchmark_worker EXCLUDE_FROM_ALL worker.cpp)
-target_link_libraries(benchmark_worker PRIVATE compat_harness LibTorch::Stock ${CMAKE_DL_LIBS})
+target_include_directories(benchmark_worker PRIVATE "${PROJECT_BINARY_DIR}/generated")
+target_link_libraries(benchmark_worker PRIVATE LibTorch::Stock ${CMAKE_DL_LIBS})

@@ -1,93 +1,106 @@
-// Usage: benchmark_worker [MODEL INPUT [once] [grad] [LIBRARY]]
+// Usage: benchmark_worker MODEL SHAPE [grad] [freeze] [optimize_for_inference]
+//                         [LIBRARY]
 //
 // Answers each line "load" or "run" with the processor seconds that it took.
-// With `once` it loads, runs and ends, and `grad` leaves gradients on. MODEL is
-// an archive, or a .script file with the source of a `forward`. INPUT is a
-// shape such as 1x3x224x224, or the folder of a test case, whose first call is
-// made.
+// MODEL is an archive, or a .script file with the source of a `forward`. SHAPE
+// is that of its input, such as 1x3x224x224. `grad` leaves gradients on, and
+// the other two words name what is done to the module as a part of each load.
 
-#include <test/harness/recording.h>
+#include <torch/csrc/jit/compat/core/build_config.h>
 
+#include <ATen/ATen.h>
 #include <torch/csrc/autograd/grad_mode.h>
 #include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/passes/freeze_module.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <dlfcn.h>
-#include <malloc.h>
 
 #include <ctime>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 namespace {
 
-torch::jit::Module load(const std::string& path) {
+using torch::jit::Module;
+
+Module read(const std::string& path) {
   if (path.substr(path.rfind('.')) != ".script") {
     return torch::jit::load(path);
   }
   std::ifstream source(path);
-  torch::jit::Module module("ByHand");
+  Module module("ByHand");
   module.define(std::string(std::istreambuf_iterator<char>(source), {}));
   return module;
 }
 
-std::vector<c10::IValue> readInput(const std::string& input) {
-  if (input.find('/') != std::string::npos) {
-    return harness::readProgram(input).calls.front().inputs;
+Module load(const std::string& path, const std::set<std::string>& words) {
+  Module module = read(path);
+  if (words.count("freeze") > 0) {
+#if LIBTORCH_SINCE(1, 8)
+    module = torch::jit::freeze(module);
+#else
+    module = torch::jit::freeze_module(module);
+#endif
   }
-  std::vector<int64_t> shape;
-  std::istringstream in(input);
+  if (words.count("optimize_for_inference") > 0) {
+#if LIBTORCH_SINCE(1, 10)
+    module = torch::jit::optimize_for_inference(module);
+#else
+    throw std::runtime_error("this runtime has no optimize_for_inference");
+#endif
+  }
+  return module;
+}
+
+at::Tensor randomInput(const std::string& shape) {
+  std::vector<int64_t> sizes;
+  std::istringstream in(shape);
   for (std::string size; std::getline(in, size, 'x');) {
-    shape.push_back(std::stoll(size));
+    sizes.push_back(std::stoll(size));
   }
   at::manual_seed(0);
-  return {at::rand(shape)};
+  return at::rand(sizes);
+}
+
+void serve(
+    const std::string& path,
+    const std::string& shape,
+    const std::set<std::string>& words) {
+  for (const std::string& word : words) {
+    if (word[0] == '/' && dlopen(word.c_str(), RTLD_LAZY) == nullptr) {
+      throw std::runtime_error(dlerror());
+    }
+  }
+  const torch::autograd::AutoGradMode grad_mode(words.count("grad") > 0);
+  const at::Tensor input = randomInput(shape);
+  Module module;
+  for (std::string request; std::getline(std::cin, request);) {
+    // Destroyed after the clock has stopped.
+    const Module previous = module;
+    const std::clock_t start = std::clock();
+    if (request == "load") {
+      module = load(path, words);
+    } else {
+      module.forward({input});
+    }
+    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC
+              << std::endl;
+  }
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
   if (argc < 3) {
-    return 0; // What start-up alone costs.
+    std::cerr << "Give a model and the shape of its input.\n";
+    return 2;
   }
-  bool once = false;
-  bool grad = false;
-  for (int i = 3; i < argc; ++i) {
-    if (std::string(argv[i]) == "once") {
-      once = true;
-    } else if (std::string(argv[i]) == "grad") {
-      grad = true;
-    } else if (dlopen(argv[i], RTLD_LAZY) == nullptr) {
-      std::cerr << dlerror() << '\n';
-      return 1;
-    }
-  }
-
-  const torch::autograd::AutoGradMode grad_mode(grad);
-  const std::vector<c10::IValue> input = readInput(argv[2]);
-  if (once) {
-    load(argv[1]).forward(input);
-    return 0;
-  }
-  if (std::cin.peek() == EOF) {
-    load(argv[1]); // What the memory rows measure.
-    return 0;
-  }
-  // Whether freed memory goes back to the system differs by chance between two
-  // processes, and the page faults can outweigh a small operator.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  torch::jit::Module module;
-  for (std::string request; std::getline(std::cin, request);) {
-    // Destroyed after the clock has stopped.
-    const torch::jit::Module previous = module;
-    const std::clock_t start = std::clock();
-    if (request == "load") {
-      module = load(argv[1]);
-    } else {
-      module.forward(input);
-    }
-    std::cout << static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC
-              << std::endl;
+  try {
+    serve(argv[1], argv[2], {argv + 3, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
   }
 }
