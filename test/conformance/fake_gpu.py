@@ -1,11 +1,12 @@
 """A fake CUDA device, whose tensors say `cuda:0` and are computed on the CPU.
 
-It shows which branch a backport takes on a GPU, what it leaves on the CPU, and how often it stalls
-the device. It shows nothing of CUDA's own kernels. Runs in the newest PyTorch.
+It shows which branch a backport takes on a GPU, what it leaves on the CPU, and what it costs in
+launches, bytes and stalls. It shows nothing of CUDA's own kernels. Runs in the newest PyTorch.
 """
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
@@ -35,9 +36,13 @@ GIVE_LENGTHS = names("_pack_padded_sequence _pad_packed_sequence")
 TAKE_LENGTHS = GIVE_LENGTHS | names("tensor_split gru lstm rnn_relu rnn_tanh")
 # The host waits for a value, or for the size of the result.
 READ_BY_HOST = names("""
-    item _local_scalar_dense is_nonzero equal allclose nonzero masked_select bincount
+    item _local_scalar_dense is_nonzero equal allclose nonzero nonzero_numpy masked_select bincount
     _unique _unique2 unique_dim unique_consecutive
 """)
+# These start no kernel.
+ALLOCATE = names("empty empty_like empty_strided new_empty")
+# These take only the dtype, the device or the shape of their first argument.
+FACTORIES = names("new_zeros new_ones new_full zeros_like ones_like full_like")
 QUESTIONS = names("""
     size sym_size stride sym_stride dim numel sym_numel storage_offset sym_storage_offset
     is_contiguous sym_is_contiguous is_strides_like_format is_non_overlapping_and_dense
@@ -74,14 +79,27 @@ def uses_mask(indices: Any) -> bool:
     return any(x.dtype == torch.bool and x.is_cuda for x in tensors_in(indices))
 
 
+def bytes_in(tensors: list[torch.Tensor]) -> int:
+    """A tensor that is named twice counts once, and so does what `expand` repeats."""
+    return sum(
+        x.element_size() * math.prod(size for size, step in zip(x.shape, x.stride()) if step)
+        for x in {id(each): each for each in tensors}.values()
+    )
+
+
 class FakeGpu(TorchDispatchMode):
-    """Counts the operations on the GPU, without views, and the reads by the host."""
+    """Counts the operations on the GPU without views, and the bytes that they read and write.
+
+    Also counts what a CUDA graph cannot capture: reads by the host, and copies from it.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         torch._C._ensureCUDADeviceGuardSet()
         self.operations = 0
+        self.bytes = 0
         self.reads = 0
+        self.copies = 0
         self.stray: str | None = None
 
     def look_for_strays(self, name: str, args: Any, kwargs: Any) -> None:
@@ -95,6 +113,21 @@ class FakeGpu(TorchDispatchMode):
             on_cpu = [x for x in on_cpu if x.dim() > 0]
         if on_cpu and name not in TAKE_CPU_TENSORS:
             self.stray = f"{name} gets a CPU tensor of shape {list(on_cpu[0].shape)}"
+
+    def count(self, name: str, given: list[torch.Tensor], results: Any, kwargs: Any) -> None:
+        if not any(x.numel() for x in results):
+            return
+        is_overwritten = name in ("copy", "fill", "zero") or kwargs.get("beta") == 0
+        read = given[1:] if is_overwritten or name in FACTORIES else given
+        read = [x for x in read if x is not kwargs.get("out")]
+        self.operations += 1
+        self.bytes += bytes_in(held_in(read)) + bytes_in(results)
+        # A kernel gets a CPU scalar as an argument, and copies any other CPU tensor.
+        on_cpu = [x for x in read if not x.is_cuda]
+        if name in ("copy", "to", "_to_copy", "type_as"):
+            self.copies += not read[0].is_cuda
+        else:
+            self.copies += any(x.dim() > 0 for x in on_cpu)
 
     def __torch_dispatch__(
         self, operator: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -110,6 +143,10 @@ class FakeGpu(TorchDispatchMode):
         elif name == "_shape_as_tensor":
             devices = [torch.device("cpu")]
         is_on_gpu = devices[0].type == "cuda" if devices else has_gpu_input
+        if name == "matmul" and all(x.is_cuda for x in given):
+            # Its copies of the operands count too.
+            with self:
+                return operator.decompose(*args, **kwargs)
         if has_gpu_input:
             self.look_for_strays(name, args, kwargs)
 
@@ -123,11 +160,13 @@ class FakeGpu(TorchDispatchMode):
         self.reads += has_gpu_input and (
             name in READ_BY_HOST
             or not is_on_gpu
+            or (name == "where" and len(args) == 1)
             or (name in TAKE_CPU_INDICES and uses_mask(args[1]))
         )
         storages = {held_in(x).untyped_storage()._cdata for x in given if x.is_cuda}
         is_new = any(x.untyped_storage()._cdata not in storages for x in tensors_in(result))
-        self.operations += is_on_gpu and (is_new or operator._schema.is_mutable)
+        if is_on_gpu and (is_new or operator._schema.is_mutable) and name not in ALLOCATE:
+            self.count(name, given, tensors_in(result), kwargs)
 
         def placed(tensor: torch.Tensor) -> torch.Tensor:
             for each in given:

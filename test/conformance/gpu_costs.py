@@ -32,10 +32,10 @@ def failures(results: Results) -> list[str]:
 
 
 def over_budget(results: Results) -> list[str]:
-    """A row is for an OpInfo entry, or for one written case."""
+    """A row is for an OpInfo entry, or for one written case. Its last column is optional."""
     with (HERE / "gpu_budget.tsv").open(newline="") as file:
         _, *rows = csv.reader(file, csv.excel_tab)
-    budgets = {name: (int(operations), int(reads)) for name, operations, reads in rows}
+    budgets = {name: tuple(map(int, limits)) for name, *limits in rows}
     problems = []
     for name, result in results.items():
         # A written case may call any number of operators.
@@ -43,7 +43,9 @@ def over_budget(results: Results) -> list[str]:
         budget = budgets.get(name) or budgets.get(name.partition("/")[0], usual)
         if result["verdict"] != "match" or budget is None:
             continue
-        cost = (result["operations"], result["reads"])
-        if cost[0] > budget[0] or cost[1] > budget[1]:
-            problems.append(f"{name}: {cost} operations and reads, for a budget of {budget}")
+        problems += [
+            f"{name}: {result[kind]} {kind}, for a budget of {limit}"
+            for kind, limit in zip(("operations", "reads", "megabytes"), budget)
+            if result[kind] > limit
+        ]
     return problems

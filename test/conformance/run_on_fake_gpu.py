@@ -48,6 +48,7 @@ def run_on_fake_gpu(module: Any, case: Case) -> dict[str, Any]:
         "detail": problem or "",
         "operations": device.operations,
         "reads": device.reads,
+        "megabytes": round(device.bytes / 1e6),
     }
 
 
