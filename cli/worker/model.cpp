@@ -59,17 +59,25 @@ torch::jit::Module loadInHalf(const Request& request) {
   return torch::jit::load(archive);
 }
 
+bool isOwn(const torch::jit::Method& method) {
+  return !startsWith(method.name(), compat::kGeneralPrefix);
+}
+
 } // namespace
 
 Contents contentsOf(const torch::jit::Module& module) {
   Contents contents;
   for (const auto& method : module.get_methods()) {
-    contents.signatures.push_back(signatureOf(method));
+    if (isOwn(method)) {
+      contents.signatures.push_back(signatureOf(method));
+    }
   }
   for (const auto& part : module.named_modules()) {
     const std::string prefix = part.name.empty() ? "" : part.name + ".";
     for (const auto& method : part.value.get_methods()) {
-      contents.methods.push_back(prefix + method.name());
+      if (isOwn(method)) {
+        contents.methods.push_back(prefix + method.name());
+      }
     }
   }
   const auto add_tensor = [&](const std::string& name, const at::Tensor& t) {

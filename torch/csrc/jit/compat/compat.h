@@ -178,6 +178,10 @@ LIBTORCH_COMPAT_API void convert(
     const ConvertOptions& options,
     Conversion& result);
 
+// A converted archive keeps the general version of each specialized method
+// under the method's name with this before it.
+constexpr char kGeneralPrefix[] = "_libtorch_compat_general_";
+
 // What helps to choose ConvertOptions for a loaded model.
 struct ModuleSummary {
   std::map<std::string, uint64_t> weight_bytes; // By dtype, such as "bfloat16".

@@ -188,7 +188,7 @@ class PremiseCheck {
 };
 
 Function& addGeneralVersion(const Module& module, Function& method) {
-  const std::string name = generalNameOf(method.name());
+  const std::string name = kGeneralPrefix + method.name();
   Function* general = module._ivalue()->compilation_unit()->create_function(
       c10::QualifiedName(module.type()->name().value(), name),
       graphOf(method)->copy());
@@ -202,7 +202,7 @@ Value* emitGeneralCall(Function& general, const Call& site) {
   Graph& graph = site.graph;
   const auto interface = InterfaceType::create(
       c10::QualifiedName(
-          c10::QualifiedName(kBackportPrefix), "with_" + general.name()),
+          c10::QualifiedName(kBackportPrefix), "with" + general.name()),
       /*is_module=*/true);
   std::vector<Argument> formals;
   for (const Argument& formal : general.getSchema().arguments()) {
@@ -283,7 +283,7 @@ void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
     const bool is_wanted = faster_forms || findNewerCode(*method) != nullptr ||
         &generalVersionOf(*method) != method;
     if (is_wanted && !startsWith(method->name(), "__") &&
-        !endsWith(method->name(), generalNameOf(""))) {
+        !startsWith(method->name(), kGeneralPrefix)) {
       addEntryCheck(module, *method, situation);
     }
   }

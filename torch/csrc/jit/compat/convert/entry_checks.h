@@ -9,7 +9,7 @@
 //   def forward(self, x):
 //     if <x and some weights are float32 or the like, and autocast is off>:
 //       return <the specialized graph>
-//     return unchecked_cast(Interface, self).forward_for_any_dtype(x)
+//     return <self as an interface>._libtorch_compat_general_forward(x)
 
 #include <torch/csrc/jit/api/module.h>
 

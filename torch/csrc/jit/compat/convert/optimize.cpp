@@ -33,7 +33,7 @@ constexpr size_t kFewestConvolutions = 6;
 
 bool isModelMethod(const Method& method) {
   return !isOneOf(method.name(), {"__getstate__", "__setstate__"}) &&
-      !endsWith(method.name(), generalNameOf(""));
+      !startsWith(method.name(), kGeneralPrefix);
 }
 
 bool asksForGradients(const Node& node) {

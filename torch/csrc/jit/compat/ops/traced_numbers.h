@@ -1,8 +1,8 @@
 #pragma once
 
 // A trace holds the 2 of `x / 2` as a tensor without dimensions, which promotes
-// dtypes in another way than a number. The optimizer turns it back, but a long
-// function runs without that (passes/long_functions.h).
+// dtypes in another way than a number. The optimizer turns it back, but code
+// may run without that (specialize/calls.h).
 
 #include <torch/csrc/jit/compat/ops/call.h>
 

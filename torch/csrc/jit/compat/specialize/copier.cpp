@@ -4,6 +4,7 @@
 #include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/specialize/answers.h>
+#include <torch/csrc/jit/compat/specialize/pass_on.h>
 #include <torch/csrc/jit/compat/specialize/result_facts.h>
 #include <torch/csrc/jit/compat/specialize/side_effects.h>
 #include <torch/csrc/jit/compat/tables/operator_facts.h>
@@ -16,8 +17,6 @@ namespace {
 // A fix loops over dimensions, or over the operands of one call.
 constexpr int64_t kMostTripsUnrolled = 8;
 constexpr size_t kLongestListFollowed = 16;
-
-using Knowns = std::vector<Known*>;
 
 // One call of a function.
 struct Frame {
@@ -121,7 +120,10 @@ class Copier {
       return each->is_unreachable;
     };
     if (std::none_of(inputs.begin(), inputs.end(), is_unreachable)) {
-      if (auto results = passOn(node, inputs)) {
+      if (kind == aten::Int && isNumberInTensor(*node.inputs()[0])) {
+        return {slotOf(node.inputs()[0]->node()->inputs()[0])};
+      }
+      if (auto results = passOn(node, inputs, frame_->fixed_call != nullptr, values_)) {
         return *results;
       }
     }
@@ -179,75 +181,6 @@ class Copier {
     return known;
   }
 
-  // For the nodes that only pack, unpack or cast values.
-  c10::optional<Knowns> passOn(const Node& node, const Knowns& inputs) {
-    const Symbol kind = node.kind();
-    if (kind == prim::ListConstruct || kind == prim::TupleConstruct) {
-      return Knowns{values_.container(node.outputs()[0]->type(), inputs)};
-    }
-    if (inputs.empty() || node.outputs().empty()) {
-      return c10::nullopt;
-    }
-    Known& first = *inputs[0];
-    const TypePtr& type = node.outputs()[0]->type();
-    if ((kind == prim::unchecked_cast && first.type->isSubtypeOf(type) &&
-         type->kind() != NumberType::Kind &&
-         type->kind() != InterfaceType::Kind) ||
-        (frame_->fixed_call != nullptr && isIdleCast(node, inputs))) {
-      return Knowns{&first};
-    }
-    if (kind == aten::Int && isNumberInTensor(*node.inputs()[0])) {
-      return Knowns{slotOf(node.inputs()[0]->node()->inputs()[0])};
-    }
-    const bool unpacks = kind == prim::ListUnpack || kind == prim::TupleUnpack;
-    const bool indexes = kind == aten::__getitem__ || kind == prim::TupleIndex;
-    const bool builds = kind == aten::append || kind == Symbol::aten("list");
-    Knowns* items =
-        unpacks || indexes || builds ? values_.itemsOf(first) : nullptr;
-    // Our code hides the type of a number in a list.
-    if (items == nullptr || first.is_hint || type->kind() == NumberType::Kind ||
-        std::count(items->begin(), items->end(), nullptr) > 0) {
-      return c10::nullopt;
-    }
-    const auto count = static_cast<int64_t>(items->size());
-    if (unpacks && items->size() == node.outputs().size()) {
-      return *items;
-    }
-    if (indexes && inputs[1]->isDecided() && !inputs[1]->is_hint) {
-      const int64_t index = inputs[1]->choices[0].toInt();
-      if (-count <= index && index < count) {
-        return Knowns{(*items)[(index + count) % count]};
-      }
-    }
-    if (kind == Symbol::aten("list")) {
-      return Knowns{values_.container(type, *items)};
-    }
-    if (kind == aten::append && first.value == nullptr &&
-        first.block == values_.block) {
-      items->push_back(inputs[1]);
-      return Knowns{&first};
-    }
-    return c10::nullopt;
-  }
-
-  // `x.to(dtype)` gives x itself if it has that dtype.
-  bool isIdleCast(const Node& node, const Knowns& inputs) {
-    const auto is = [&](size_t index, const auto& test) {
-      return inputs[index]->isDecided() && !inputs[index]->is_hint &&
-          test(inputs[index]->choices[0]);
-    };
-    return node.kind() == aten::to && inputs.size() == 5 &&
-        is(3,
-           [](const IValue& copy) {
-             return copy.isBool() && !copy.toBool();
-           }) &&
-        is(4, [](const IValue& format) { return format.isNone(); }) &&
-        is(1, [&](const IValue& dtype) {
-             return dtype.isInt() && findDtype(dtype.toInt()) != nullptr &&
-                 values_.factsOf(*inputs[0]).dtypes == setOf(dtype.toInt());
-           });
-  }
-
   Knowns copyOperator(const Node& node, const Knowns& inputs) {
     const auto outputs = node.outputs();
     Known answered;
@@ -263,7 +196,7 @@ class Copier {
     has_raised_ = node.kind() == prim::RaiseException;
     Knowns results;
     for (Value* output : copy->outputs()) {
-      results.push_back(resultOf(node, inputs, output));
+      results.push_back(resultOf(node, inputs, output, values_));
     }
     if (answered.type) {
       Known& result = *results[0];
@@ -278,47 +211,6 @@ class Copier {
       std::swap(result.answers_if, answered.answers_if);
     }
     return results;
-  }
-
-  Known* resultOf(const Node& node, const Knowns& inputs, Value* output) {
-    if (!mayHoldTensors(output->type())) {
-      const bool is_item = output->type()->kind() == NumberType::Kind &&
-          inputs.size() == 1 && isTensorValue(node.inputs()[0]);
-      return values_.computed(
-          output, is_item ? values_.factsOf(*inputs[0]) : TensorFacts());
-    }
-    if (onlyReadsTensor(node)) {
-      Known* known = values_.computed(output, values_.factsOf(*inputs[0]));
-      if (inputs[0]->type->kind() != ListType::Kind) {
-        known->actual = inputs[0]->actual;
-        known->premise = inputs[0]->premise;
-        known->has_fixed_shape = inputs[0]->has_fixed_shape;
-      }
-      return known;
-    }
-    const FunctionSchema* schema = node.maybeSchema();
-    const size_t index = output->offset();
-    const bool is_computed = schema != nullptr && !schema->is_vararg() &&
-        index < schema->returns().size() &&
-        (schema->returns()[index].type()->isSubtypeOf(
-             OptionalType::ofTensor()) ||
-         schema->returns()[index].type()->isSubtypeOf(ListType::ofTensors()));
-    if (is_computed) {
-      return values_.computed(
-          output, factsOfResult(node, index, inputs, values_));
-    }
-    // Another library's operator, or `autograd.grad`, may fill a container.
-    if (schema != nullptr && index < schema->returns().size() &&
-        !schema->returns()[index].type()->hasFreeVariables() &&
-        output->type()->kind() != ClassType::Kind) {
-      for (Known* input : inputs) {
-        values_.escape(*input);
-      }
-      if (!node.kind().is_aten() && !node.kind().is_prim()) {
-        values_.escape(*values_.computed(output, {}));
-      }
-    }
-    return values_.contained(output);
   }
 
   Node* insertCopy(const Node& node, const Knowns& inputs) {
@@ -459,33 +351,9 @@ class Copier {
       Value* output = branch->addOutput()->setType(node.outputs()[i]->type());
       results.push_back(
           given[0][i] == given[1][i] ? given[0][i]
-                                     : joined(seen[0][i], seen[1][i], output));
+                                     : values_.joined(seen[0][i], seen[1][i], output));
     }
     return results;
-  }
-
-  Known* joined(const Known& first, const Known& second, Value* output) {
-    if (first.is_unreachable && second.is_unreachable) {
-      return values_.unreachable();
-    }
-    const Known& a = first.is_unreachable ? second : first;
-    const Known& b = second.is_unreachable ? first : second;
-    if (!output->type()->isSubtypeOf(OptionalType::ofTensor()) &&
-        mayHoldTensors(output->type())) {
-      return values_.contained(output);
-    }
-    Known* known = values_.computed(output, a.facts.orElse(b.facts));
-    known->may_be_none = a.may_be_none || b.may_be_none;
-    const TypeKind kind = output->type()->kind();
-    if ((kind == BoolType::Kind || kind == IntType::Kind) &&
-        !a.choices.empty() && !b.choices.empty()) {
-      known->choices = a.choices;
-      known->is_hint = a.is_hint || b.is_hint;
-      for (const IValue& choice : b.choices) {
-        addChoice(*known, choice);
-      }
-    }
-    return known;
   }
 
   Knowns copyLoop(const Node& node, const Knowns& inputs) {

@@ -93,6 +93,30 @@ Known* KnownValues::contained(Value* value) {
   return computed(value, {has_tensors ? survey.contained : kAnyDtype});
 }
 
+Known* KnownValues::joined(const Known& first, const Known& second, Value* output) {
+  if (first.is_unreachable && second.is_unreachable) {
+    return unreachable();
+  }
+  const Known& a = first.is_unreachable ? second : first;
+  const Known& b = second.is_unreachable ? first : second;
+  if (!output->type()->isSubtypeOf(OptionalType::ofTensor()) &&
+      mayHoldTensors(output->type())) {
+    return contained(output);
+  }
+  Known* known = computed(output, a.facts.orElse(b.facts));
+  known->may_be_none = a.may_be_none || b.may_be_none;
+  const TypeKind kind = output->type()->kind();
+  if ((kind == BoolType::Kind || kind == IntType::Kind) &&
+      !a.choices.empty() && !b.choices.empty()) {
+    known->choices = a.choices;
+    known->is_hint = a.is_hint || b.is_hint;
+    for (const IValue& choice : b.choices) {
+      addChoice(*known, choice);
+    }
+  }
+  return known;
+}
+
 Known* KnownValues::tensorConstant(Value* value, const IValue& constant) {
   if (!constant.isTensor()) {
     addContained(dtypesIn(constant));

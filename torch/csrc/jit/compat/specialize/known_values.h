@@ -50,6 +50,8 @@ struct Known {
   }
 };
 
+using Knowns = std::vector<Known*>;
+
 inline bool isNoneConstant(const Known& known) {
   return known.isDecided() && known.choices[0].isNone();
 }
@@ -81,6 +83,8 @@ class KnownValues {
   Known* computed(Value* value, const TensorFacts& facts);
   // The same for one that comes out of a container, or round a loop.
   Known* contained(Value* value);
+  // For a result of a branch, from what each arm gives.
+  Known* joined(const Known& first, const Known& second, Value* output);
   Known* tensorConstant(Value* value, const IValue& constant);
   Known* argument(Value* value);
   Known* attribute(Known& owner, Value* value, const std::string& name);

@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/specialize/result_facts.h>
 
 #include <torch/csrc/jit/compat/source/traits.h>
+#include <torch/csrc/jit/compat/specialize/side_effects.h>
 #include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/operator_facts.h>
 
@@ -277,8 +278,7 @@ class ResultRules {
   KnownValues& values_;
 };
 
-} // namespace
-
+// For the tensors of one result of a node that has a schema.
 TensorFacts factsOfResult(
     const Node& node,
     size_t result,
@@ -293,6 +293,49 @@ TensorFacts factsOfResult(
     }
   }
   return ResultRules(node, result, arguments, values).facts();
+}
+
+} // namespace
+
+Known* resultOf(const Node& node, const Knowns& inputs, Value* output, KnownValues& values) {
+  if (!mayHoldTensors(output->type())) {
+    const bool is_item = output->type()->kind() == NumberType::Kind &&
+        inputs.size() == 1 && isTensorValue(node.inputs()[0]);
+    return values.computed(
+        output, is_item ? values.factsOf(*inputs[0]) : TensorFacts());
+  }
+  if (onlyReadsTensor(node)) {
+    Known* known = values.computed(output, values.factsOf(*inputs[0]));
+    if (inputs[0]->type->kind() != ListType::Kind) {
+      known->actual = inputs[0]->actual;
+      known->premise = inputs[0]->premise;
+      known->has_fixed_shape = inputs[0]->has_fixed_shape;
+    }
+    return known;
+  }
+  const FunctionSchema* schema = node.maybeSchema();
+  const size_t index = output->offset();
+  const bool is_computed = schema != nullptr && !schema->is_vararg() &&
+      index < schema->returns().size() &&
+      (schema->returns()[index].type()->isSubtypeOf(
+           OptionalType::ofTensor()) ||
+       schema->returns()[index].type()->isSubtypeOf(ListType::ofTensors()));
+  if (is_computed) {
+    return values.computed(
+        output, factsOfResult(node, index, inputs, values));
+  }
+  // Another library's operator, or `autograd.grad`, may fill a container.
+  if (schema != nullptr && index < schema->returns().size() &&
+      !schema->returns()[index].type()->hasFreeVariables() &&
+      output->type()->kind() != ClassType::Kind) {
+    for (Known* input : inputs) {
+      values.escape(*input);
+    }
+    if (!node.kind().is_aten() && !node.kind().is_prim()) {
+      values.escape(*values.computed(output, {}));
+    }
+  }
+  return values.contained(output);
 }
 
 } // namespace compat

@@ -8,12 +8,8 @@ namespace torch {
 namespace jit {
 namespace compat {
 
-// For the tensors of one result of a node that has a schema.
-TensorFacts factsOfResult(
-    const Node& node,
-    size_t result,
-    at::ArrayRef<Known*> arguments,
-    KnownValues& values);
+// `output` is a result of the copy of `node`.
+Known* resultOf(const Node& node, const Knowns& inputs, Value* output, KnownValues& values);
 
 } // namespace compat
 } // namespace jit

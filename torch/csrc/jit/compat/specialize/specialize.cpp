@@ -73,16 +73,12 @@ Specialization specialize(Function& function, const Situation& situation) {
   }
 }
 
-std::string generalNameOf(const std::string& method) {
-  return method + "_for_any_dtype";
-}
-
 Function& generalVersionOf(Function& function) {
   const auto inputs = graphOf(function)->inputs();
   const auto owner =
       inputs.empty() ? nullptr : inputs[0]->type()->cast<ClassType>();
   Function* general = owner && owner->findMethod(function.name()) == &function
-      ? owner->findMethod(generalNameOf(function.name()))
+      ? owner->findMethod(kGeneralPrefix + function.name())
       : nullptr;
   return general != nullptr ? *general : function;
 }

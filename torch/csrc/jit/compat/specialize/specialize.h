@@ -52,7 +52,6 @@ Specialization specialize(Function& function, const Situation& situation);
 // The method that does the work of `function`, if `convert` has put a check of
 // premises in its place. Otherwise `function` itself.
 Function& generalVersionOf(Function& function);
-std::string generalNameOf(const std::string& method);
 
 // A node of the function, or of one that it calls, that may be newer than the
 // runtime. Other code has no fixes. Null if there is none.
