@@ -205,7 +205,7 @@ def older_exporter(runtime: Runtime, cases: Path, exporter: str) -> list[str]:
 
 
 def lost_without_optimizer(runtime: Runtime, cases: Path, results: Results) -> list[str]:
-    """Matching cases that would not match in a long function, which runs unoptimized."""
+    """Matching cases that would not match where the drop-in runs them without the optimizer."""
     matching = [name for name, result in results.items() if result["verdict"] == "match"]
     if not matching:
         return ["no case ran"]

@@ -77,7 +77,7 @@ if RELEASE in GRADIENT_TARGETS:
 
 
 @before("1.12")
-def test_all_match_as_parts_of_a_long_function(runtime, cases, results):
+def test_all_match_without_the_optimizer(runtime, cases, results):
     expect_none(checks.lost_without_optimizer(runtime, cases, results))
 
 

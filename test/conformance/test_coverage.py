@@ -1,12 +1,16 @@
 """That the cases cover the backports, and that the harness can tell right from wrong."""
 
+import json
+from pathlib import Path
+
 import exports
 import numpy as np
 import pytest
 from compare import value_difference
 from left_out import LEFT_OUT
 from recording import read_all
-from registry import read_uses, without_case
+from registry import FOLDER, read_uses, without_case
+from running import NEWEST, run
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +47,15 @@ def test_a_backport_without_a_case_is_found(operators, tmp_path):
 )
 def test_a_filter_asks_only_for_its_entries(pattern, parts):
     assert exports.parts_matching(pattern) == parts
+
+
+def test_the_rules_for_results_hold(tmp_path):
+    table, report = tmp_path / "results.txt", tmp_path / "report.json"
+    table.write_text((FOLDER.parents[1] / "tables/results.txt").read_text() + "keeps_rank : trace\n")
+    run(NEWEST, Path(__file__).with_name("result_rules.py"), table, report)
+    found = json.loads(report.read_text())
+    assert found["broken"] == ["aten.trace.default: keeps_rank"]
+    assert len(found["unreached"]) <= 0, found["unreached"]
 
 
 def test_few_entries_are_left_out():

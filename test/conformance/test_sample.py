@@ -74,7 +74,7 @@ def test_the_fixes_match_and_need_the_dropin(runtime, sample, results):
 
 
 @before("1.12")
-def test_all_match_as_parts_of_a_long_function(runtime, sample, results):
+def test_all_match_without_the_optimizer(runtime, sample, results):
     expect_none(checks.lost_without_optimizer(runtime, sample, results))
 
 

@@ -4,6 +4,8 @@
 //   --via path|stream|buffer   how the models after it are loaded
 //   --threads N                load and run each on N threads at once
 //   --no-grad                  run the models after it without autograd
+//   --freeze                   freeze the models after it
+//   --graphs                   print their graphs too, and do not optimize
 //   --open FILE                dlopen and dlclose a library
 //   --maps                     print the mappings of libtorch_cpu.so
 //   MODEL                      load it and run it four times
@@ -13,6 +15,10 @@
 #include <ATen/core/grad_mode.h>
 #include <caffe2/serialize/read_adapter_interface.h>
 #include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/passes/freeze_module.h>
+#include <torch/csrc/jit/passes/inliner.h>
+#include <torch/csrc/jit/python/update_graph_executor_opt.h>
+#include <torch/csrc/jit/runtime/graph_executor.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <nlohmann/json.hpp>
@@ -63,11 +69,26 @@ torch::jit::Module load(const std::string& path, const std::string& via) {
       std::unique_ptr<caffe2::serialize::ReadAdapterInterface>(new Buffer(in)));
 }
 
-json tryModel(const std::string& path, const std::string& via, bool grad) {
-  const at::AutoGradMode grad_mode(grad);
+struct Settings {
+  std::string via = "path";
+  bool grad = true;
+  bool freeze = false;
+  bool graphs = false;
+};
+
+std::string textOf(const std::shared_ptr<torch::jit::Graph>& graph) {
+  return graph->toString(/*print_source_locations=*/false);
+}
+
+json tryModel(const std::string& path, const Settings& settings) {
+  const at::AutoGradMode grad_mode(settings.grad);
+  torch::jit::setGraphExecutorOptimize(!settings.graphs);
   const char* stage = "load";
   try {
-    torch::jit::Module module = load(path, via);
+    torch::jit::Module module = load(path, settings.via);
+    if (settings.freeze) {
+      module = torch::jit::freeze_module(module);
+    }
     stage = "run";
     json results = json::array();
     std::string blob;
@@ -75,9 +96,16 @@ json tryModel(const std::string& path, const std::string& via, bool grad) {
       const auto x = at::arange(24, at::kFloat).sin().view({2, 3, 4});
       results.push_back(harness::writeOutputs(module.forward({x}), blob));
     }
-    return {
+    json outcome = {
         {"results", results},
         {"blob", std::vector<uint8_t>(blob.begin(), blob.end())}};
+    if (settings.graphs) {
+      outcome["executed"] = textOf(torch::jit::lastExecutedOptimizedGraph());
+      const auto graph = module.get_method("forward").graph()->copy();
+      torch::jit::Inline(*graph);
+      outcome["inlined"] = textOf(graph);
+    }
+    return outcome;
   } catch (const std::exception& error) {
     const bool is_c10 = dynamic_cast<const c10::Error*>(&error) != nullptr;
     return {{"stage", stage}, {"c10", is_c10}, {"error", error.what()}};
@@ -96,17 +124,20 @@ void printMappings() {
 } // namespace
 
 int main(int argc, char** argv) {
-  std::string via = "path";
+  Settings settings;
   int threads = 1;
-  bool grad = true;
   for (int i = 1; i < argc; ++i) {
     const std::string step = argv[i];
     if (step == "--via") {
-      via = argv[++i];
+      settings.via = argv[++i];
     } else if (step == "--threads") {
       threads = std::stoi(argv[++i]);
     } else if (step == "--no-grad") {
-      grad = false;
+      settings.grad = false;
+    } else if (step == "--freeze") {
+      settings.freeze = true;
+    } else if (step == "--graphs") {
+      settings.graphs = true;
     } else if (step == "--open") {
       void* library = dlopen(argv[++i], RTLD_LAZY);
       if (library == nullptr || dlclose(library) != 0) {
@@ -118,7 +149,7 @@ int main(int argc, char** argv) {
     } else {
       std::vector<std::future<json>> runs(threads);
       for (auto& run : runs) {
-        run = std::async(std::launch::async, tryModel, step, via, grad);
+        run = std::async(std::launch::async, tryModel, step, settings);
       }
       for (auto& run : runs) {
         print(run.get());

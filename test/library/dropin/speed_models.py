@@ -30,17 +30,6 @@ class PooledStem(nn.Module):
         return functional.gelu(functional.max_pool2d(maps, 3, 1)).sum([2, 3])
 
 
-class Short(nn.Module):
-    def __init__(self, layers=2):
-        super().__init__()
-        self.layers = nn.ModuleList(nn.LayerNorm(4) for _ in range(layers))
-
-    def forward(self, x):
-        for layer in self.layers:
-            x = layer(x)
-        return x
-
-
-class Long(Short):
+class Norms(nn.Sequential):
     def __init__(self):
-        super().__init__(400)
+        super().__init__(nn.LayerNorm(4), nn.LayerNorm(4))

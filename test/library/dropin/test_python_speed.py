@@ -69,32 +69,29 @@ def test_converted_archives_get_the_forms_on_request(newer, tmp_path, options):
     assert_right(Probe(out, swapped=False).only, model)
 
 
-def was_optimized(model, setup=""):
-    """Optimizing starts with inlining the calls."""
-    code = """
-model = torchscript.load(sys.argv[1])
-model(x)
-print("prim::CallMethod" not in str(torch.jit.last_executed_optimized_graph()))
-"""
-    return python(PRELUDE + setup + code, model) == "True\n"
+def was_optimized(model, capfd, setup=""):
+    python(PRELUDE + setup + "\ntorchscript.load(sys.argv[1])(x)", model)
+    return "runs without the optimizer" not in capfd.readouterr().err
 
 
-@before("1.12")
-def test_only_a_long_function_from_a_later_release_skips_the_optimizer(newer, own):
-    model = newer / "Long.pt"
-    assert not was_optimized(model)
-    assert was_optimized(newer / "Short.pt")
-    assert was_optimized(own / "Long.pt")
-    assert was_optimized(model, "torch._C._jit_override_can_fuse_on_cpu(True)")
+@before("2.0")
+def test_only_code_from_a_later_release_that_cannot_fuse_skips_the_optimizer(
+    newer, own, capfd, monkeypatch
+):
+    monkeypatch.setenv("LIBTORCH_COMPAT", "log")
+    model, fusing = newer / "Norms.pt", "torch._C._jit_override_can_fuse_on_cpu({})"
+    assert not was_optimized(model, capfd, fusing.format(False))
+    assert was_optimized(own / "Norms.pt", capfd, fusing.format(False))
+    assert was_optimized(model, capfd, fusing.format(True))
     assert_right(Probe(model).only, model)
 
 
-@before("1.12")
-def test_the_optimizer_is_back_after_a_long_function_has_raised(newer):
+@before("2.0")
+def test_the_optimizer_is_back_after_a_call_has_raised(newer):
     code = """
 try:
     torchscript.load(sys.argv[1])(x[:, :, :3])
 except RuntimeError:
     print(torch._C._get_graph_executor_optimize())
 """
-    assert python(PRELUDE + code, newer / "Long.pt") == "True\n"
+    assert python(PRELUDE + code, newer / "Norms.pt") == "True\n"
