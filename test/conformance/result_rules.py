@@ -24,7 +24,7 @@ SAMPLES_OF_EACH_ENTRY = 40
 
 
 def read_rules(table: Path) -> dict[str, set[str]]:
-    rules = defaultdict(set)
+    rules: dict[str, set[str]] = defaultdict(set)
     for line in table.read_text().splitlines():
         facts, _, operators = line.partition("#")[0].partition(":")
         for operator in operators.split():

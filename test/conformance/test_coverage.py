@@ -51,7 +51,9 @@ def test_a_filter_asks_only_for_its_entries(pattern, parts):
 
 def test_the_rules_for_results_hold(tmp_path):
     table, report = tmp_path / "results.txt", tmp_path / "report.json"
-    table.write_text((FOLDER.parents[1] / "tables/results.txt").read_text() + "keeps_rank : trace\n")
+    table.write_text(
+        (FOLDER.parents[1] / "tables/results.txt").read_text() + "keeps_rank : trace\n"
+    )
     run(NEWEST, Path(__file__).with_name("result_rules.py"), table, report)
     found = json.loads(report.read_text())
     assert found["broken"] == ["aten.trace.default: keeps_rank"]

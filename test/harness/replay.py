@@ -96,7 +96,9 @@ def main() -> None:
     parser.add_argument("--tolerance", type=float, default=TOLERANCE)
     parser.add_argument("--seconds", type=int, default=CPU_SECONDS_PER_JOB, help="for each case")
     parser.add_argument("--no-grad", action="store_true", help="unless a case has gradients")
-    parser.add_argument("--unoptimized", action="store_true", help="as newer code mostly runs on 1.x")
+    parser.add_argument(
+        "--unoptimized", action="store_true", help="as newer code mostly runs on 1.x"
+    )
     options = parser.parse_args()
     torch._C._set_graph_executor_optimize(not options.unoptimized)
     torch.set_num_threads(1)

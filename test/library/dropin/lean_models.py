@@ -13,7 +13,9 @@ from torch import nn
 class Classifier(nn.Module):
     def __init__(self):
         super().__init__()
-        layers = [(nn.Conv2d(n, 16, 3, padding=1), nn.BatchNorm2d(16), nn.GELU()) for n in (3, 16, 16)]
+        layers = [
+            (nn.Conv2d(n, 16, 3, padding=1), nn.BatchNorm2d(16), nn.GELU()) for n in (3, 16, 16)
+        ]
         self.features = nn.Sequential(*sum(layers, ()))
         self.norm = nn.LayerNorm(16)
         self.head = nn.Linear(16, 16)

@@ -52,7 +52,9 @@ def test_converted_once_and_twice(lean, tmp_path):
 def test_converted_and_frozen_in_another_dtype(lean, tmp_path, dropin):
     """A stock `freeze` drops the methods that it is not told to keep."""
     out = tmp_path / "out.pt"
-    subprocess.check_output([COMMAND, "convert", lean / "Classifier.pt", "-o", out, "--faster-forms"])
+    subprocess.check_output(
+        [COMMAND, "convert", lean / "Classifier.pt", "-o", out, "--faster-forms"]
+    )
     code = """
 model = torchscript.load(sys.argv[1]).half()
 image = torch.arange(2 * 3 * 64.0).sin().view(2, 3, 8, 8).half()

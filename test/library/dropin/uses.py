@@ -15,16 +15,17 @@ import torchscript
 
 def uses_of(model):
     image = torch.arange(2 * 3 * 64.0).sin().view(2, 3, 8, 8)
+    first = getattr(model.features, "0")
     for call in range(3):
         yield f"call {call}", model(image)
     with torch.no_grad():
         yield "without gradients", model(image)
-        yield "one image", model.features[0](image[0])
+        yield "one image", first(image[0])
         yield "a submodule", model.head(image.view(-1, 8).repeat(1, 2))
     x = image.clone().requires_grad_()
     (model(x) * torch.arange(16.0)).sum().backward()
     yield "gradient", x.grad
-    yield "gradient of a weight", model.features[0].weight.grad.clone()
+    yield "gradient of a weight", first.weight.grad.clone()
     yield "input of another dtype", model(image.half())
     yield "integer input", model((image * 9).to(torch.int32))
     if hasattr(torch, "autocast"):

@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/convert/device_flow.h>
 
 #include <torch/csrc/jit/compat/core/runtime.h>
+#include <torch/csrc/jit/compat/ops/call.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <torch/csrc/jit/ir/constants.h>
@@ -34,12 +35,6 @@ bool isMutableContainer(const Value* value) {
 }
 
 // "add" for aten::add_.
-std::string plainNameOf(const Node& node) {
-  std::string name = node.kind().toUnqualString();
-  name.resize(name.size() - (endsWith(name, "_") && name[0] != '_' ? 1 : 0));
-  return name;
-}
-
 // The CUDA kernels that do so on every release.
 bool takesCpuScalars(const std::string& name) {
   return isOneOf(
@@ -109,7 +104,7 @@ std::vector<DeviceRule> deviceRulesOf(const Node& node) {
   if (schema == nullptr || schema->arguments().size() != node.inputs().size()) {
     return {};
   }
-  const std::string name = plainNameOf(node);
+  const std::string name = baseNameOf(node);
   const bool has_device = schema->argumentIndexWithName("device").has_value();
   std::vector<DeviceRule> rules;
   for (const Argument& formal : schema->arguments()) {
@@ -343,7 +338,7 @@ void DeviceFlow::visitContainer(Node& node) {
 void DeviceFlow::visitOperator(
     Node& node,
     const std::vector<DeviceRule>& rules) {
-  const std::string name = plainNameOf(node);
+  const std::string name = baseNameOf(node);
   Places operands = 0;
   Places target = 0;
   Places stated = 0;

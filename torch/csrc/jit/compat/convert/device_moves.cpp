@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/convert/module_values.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
+#include <torch/csrc/jit/compat/passes/rewrites.h>
 
 #include <torch/csrc/jit/frontend/resolver.h>
 #include <torch/csrc/jit/ir/constants.h>
@@ -174,13 +175,8 @@ bool inlineBackportsThatMixDevices(
     }
   });
   for (Node* call : calls) {
-    const WithInsertPoint guard(call);
     Value* callee = call->input(0);
-    call->output()->replaceAllUsesWith(insertGraph(
-                                           *call->owningGraph(),
-                                           *graphOf(*calleeOf(*call)),
-                                           call->inputs().slice(1))
-                                           .at(0));
+    inlineCall(call, *graphOf(*calleeOf(*call)));
     call->destroy();
     if (!callee->hasUses()) {
       callee->node()->destroy();

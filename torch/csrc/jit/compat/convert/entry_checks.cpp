@@ -111,7 +111,8 @@ class PremiseCheck {
     for (const Dtype& dtype : allDtypes()) {
       if ((allowed & setOf(dtype.number)) != 0) {
         Value* count = graph.insert(Symbol::aten("count"), {all, dtype.number});
-        found = found != nullptr ? graph.insert(aten::add, {found, count}) : count;
+        found =
+            found != nullptr ? graph.insert(aten::add, {found, count}) : count;
       }
     }
     return graph.insert(aten::eq, {found, static_cast<int64_t>(dtypes.size())});
@@ -120,7 +121,8 @@ class PremiseCheck {
   Value* lacks(const std::vector<Value*>& flags, bool flag) const {
     Graph& graph = site_.graph;
     Value* all = list(BoolType::get(), flags);
-    return graph.insert(aten::eq, {graph.insert(Symbol::aten("count"), {all, flag}), 0});
+    return graph.insert(
+        aten::eq, {graph.insert(Symbol::aten("count"), {all, flag}), 0});
   }
 
   Value* attribute(Value* owner, const std::string& name, bool is_assigned) {
@@ -216,7 +218,8 @@ Value* emitGeneralCall(Function& general, const Call& site) {
   // Alias analysis accepts a module as an interface only by way of an Optional.
   // The optimizer would drop both casts, and then know the method.
   inputs[0] = graph.insertUncheckedCast(
-      graph.insertUncheckedCast(inputs[0], OptionalType::create(interface)), interface);
+      graph.insertUncheckedCast(inputs[0], OptionalType::create(interface)),
+      interface);
   hideArgument(inputs[0]->node(), 0, nullptr);
   Node* call = graph.insertNode(graph.create(prim::CallMethod, inputs))
                    ->s_(attr::name, general.name())

@@ -89,6 +89,10 @@ std::vector<Use> finalUsesOf(const Value* tensor) {
 bool isWrittenTo(const Value* tensor) {
   const std::vector<Use> uses = finalUsesOf(tensor);
   return std::any_of(uses.begin(), uses.end(), [](const Use& use) {
+    if (use.user->kind() == prim::CallFunction && calleeOf(*use.user)) {
+      const auto callee = graphOf(*calleeOf(*use.user));
+      return isWrittenTo(callee->inputs()[use.offset - 1]);
+    }
     return accessOf(use) == Access::Write;
   });
 }

@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/convert/layout_plan.h>
 
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/call.h>
 #include <torch/csrc/jit/compat/passes/rewrites.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
@@ -172,12 +173,6 @@ bool suitsLayout(const FrozenConvolution& convolution, Layout layout) {
 }
 
 } // namespace
-
-std::string baseNameOf(const Node& node) {
-  const std::string name =
-      node.kind().is_aten() ? node.kind().toUnqualString() : "";
-  return endsWith(name, "_") ? name.substr(0, name.size() - 1) : name;
-}
 
 bool hasNarrowGroups(const FrozenConvolution& convolution) {
   return convolution.groups > 1 && convolution.weight.size(1) <= 16;

@@ -47,9 +47,6 @@ class LayoutPlan {
   std::unordered_set<const Node*> planned_;
 };
 
-// Such as "relu" for both aten::relu and aten::relu_. Empty outside of aten.
-std::string baseNameOf(const Node& node);
-
 // Whether it has many groups of few channels, as a depthwise convolution has.
 bool hasNarrowGroups(const FrozenConvolution& convolution);
 // Whether it is a matrix product at each pixel that it reads.

@@ -9,6 +9,7 @@
 
 #include <torch/csrc/jit/compat/convert/script_helpers.h>
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/call.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <ATen/Functions.h>

@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/convert/module_values.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/ops/call.h>
 #include <torch/csrc/jit/compat/specialize/inference.h>
 #include <torch/csrc/jit/compat/specialize/specialize.h>
 #include <torch/csrc/jit/compat/support/text.h>

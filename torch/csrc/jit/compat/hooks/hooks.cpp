@@ -46,7 +46,9 @@ struct HookList {
 
 void addLoads(HookList& list) {
   list.add(
-      IN_JIT "16SubgraphRewriter11runOnModuleE*", rewriteModule, stock.rewrite_module);
+      IN_JIT "16SubgraphRewriter11runOnModuleE*",
+      rewriteModule,
+      stock.rewrite_module);
   list.add(
       IN_JIT "4loadESt10*ReadAdapterInterface" WITH_EXTRA_FILES,
       loadAdapter<AdapterPointer>(&load));

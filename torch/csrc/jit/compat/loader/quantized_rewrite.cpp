@@ -10,7 +10,8 @@ namespace jit {
 namespace compat {
 
 Module rewriteModule(SubgraphRewriter* rewriter, const Module& module) {
-  static const Symbol quantized = Symbol::fromQualString("quantized::conv2d").ns();
+  static const Symbol quantized =
+      Symbol::fromQualString("quantized::conv2d").ns();
   const auto needs_quantized = [](const RewritePatternDescr& each) {
     return contains(each.pattern, "= quantized::conv");
   };

@@ -226,6 +226,24 @@ std::string withoutInPlace(const std::string& op) {
                                                   : "";
 }
 
+std::string baseNameOf(const std::string& op) {
+  const std::string space = "aten::";
+  const std::string functional = withoutInPlace(op);
+  return startsWith(op, space)
+      ? (functional.empty() ? op : functional).substr(space.size())
+      : "";
+}
+
+std::string baseNameOf(const Node& node) {
+  return baseNameOf(node.kind().toQualString());
+}
+
+bool isTensors(const TypePtr& type) {
+  return type->kind() != NoneType::Kind &&
+      (type->isSubtypeOf(OptionalType::ofTensor()) ||
+       type->isSubtypeOf(ListType::ofTensors()));
+}
+
 bool isNative(const Call& call) {
   const Symbol symbol = Symbol::fromQualString(call.op);
   for (const auto& overload : getAllOperatorsFor(symbol)) {

@@ -100,6 +100,13 @@ c10::optional<IValue> constantArgument(Value* value);
 // Empty for an operator that does not work in place.
 std::string withoutInPlace(const std::string& op);
 
+// Such as "relu" for both aten::relu and aten::relu_. Empty outside of aten.
+std::string baseNameOf(const std::string& op);
+std::string baseNameOf(const Node& node);
+
+// A tensor, an optional one, or a list of them.
+bool isTensors(const TypePtr& type);
+
 // Whether an overload of the runtime's takes the call as it is.
 bool isNative(const Call& call);
 

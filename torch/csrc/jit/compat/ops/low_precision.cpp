@@ -96,12 +96,6 @@ Upcast upcastOf(const Call& call) {
       : Upcast::Never;
 }
 
-bool holdsTensors(const TypePtr& type) {
-  return type->kind() != NoneType::Kind &&
-      (type->isSubtypeOf(OptionalType::ofTensor()) ||
-       type->isSubtypeOf(ListType::ofTensors()));
-}
-
 bool computesTensors(const FunctionSchema& schema) {
   // Old runtimes lose the annotation of a list of views, but not its source's.
   const auto is_viewed = [](const Argument& argument) {
@@ -112,7 +106,7 @@ bool computesTensors(const FunctionSchema& schema) {
   return !results.empty() &&
       std::none_of(formals.begin(), formals.end(), is_viewed) &&
       std::all_of(results.begin(), results.end(), [](const Argument& result) {
-        return holdsTensors(result.type());
+        return isTensors(result.type());
       });
 }
 
@@ -141,7 +135,7 @@ struct Roles {
       if (name == "need_weights") {
         needs_weights = place;
       }
-      if (!holdsTensors(type) || !holdsTensors(formals[i].type())) {
+      if (!isTensors(type) || !holdsTensors(formals[i].type())) {
         continue;
       }
       const auto& alias = formals[i].alias_info();
@@ -224,7 +218,7 @@ Call emitUpcasts(const Call& call, const Roles& roles, Value* needed) {
     places.push_back(*roles.dtype);
   }
   const bool compares = hasFact(functionalOf(call), Fact::Compares);
-  if (compares && !holdsTensors(call.arguments[1].value->type())) {
+  if (compares && !isTensors(call.arguments[1].value->type())) {
     places.push_back(1);
   }
   const std::vector<Value*> given =

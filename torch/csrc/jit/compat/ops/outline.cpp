@@ -96,8 +96,7 @@ Function& sharedFunction(
       0,
       0);
 
-    forEachNode(
-        graph->block(), [](Node* node) { node->setSourceRange(source); });
+  forEachNode(graph->block(), [](Node* node) { node->setSourceRange(source); });
   const std::string text = c10::str(
       call.context.options.for_later_releases,
       graph->copy()->toString(/*print_source_locations=*/false));

@@ -68,14 +68,9 @@ std::vector<FloatOperand> floatOperandsOf(
     const Call& call) {
   std::vector<FloatOperand> operands;
   const std::vector<Argument>& formals = binding.schema().arguments();
-  const auto is_tensors = [](const TypePtr& type) {
-    return type->kind() != NoneType::Kind &&
-        (type->isSubtypeOf(OptionalType::ofTensor()) ||
-         type->isSubtypeOf(ListType::ofTensors()));
-  };
   for (size_t i = 0; i < formals.size(); ++i) {
     const std::string& name = formals[i].name();
-    if (binding.isOmitted(i) || !is_tensors(formals[i].type()) ||
+    if (binding.isOmitted(i) || !isTensors(formals[i].type()) ||
         isOneOf(name, {"index", "indices", "condition", "batch_sizes"}) ||
         (name == "mask" && contains(call.op, "masked_"))) {
       continue;
@@ -85,7 +80,7 @@ std::vector<FloatOperand> floatOperandsOf(
     const bool is_traced_number = constant.isTensor() &&
         constant.toTensor().dim() == 0 &&
         constant.toTensor().element_size() == 8;
-    if (is_tensors(value->type()) && !is_traced_number) {
+    if (isTensors(value->type()) && !is_traced_number) {
       const auto& alias = formals[i].alias_info();
       operands.push_back({binding.placeOf(i), name, alias && alias->isWrite()});
     }
@@ -146,17 +141,11 @@ bool isProduct(const std::string& op) {
               "aten::rnn_tanh"});
 }
 
-bool takesMixedDtypes(std::string op) {
-  op.resize(op.size() - (endsWith(op, "_") ? 1 : 0));
-  return hasFact(op, Fact::Arithmetic) || endsWith(op, "_as") ||
-      startsWith(op, "aten::_foreach_") ||
-      isOneOf(
-             op,
-             {"aten::broadcast_tensors",
-              "aten::copy",
-              "aten::result_type",
-              "aten::set",
-              "aten::to"});
+bool takesMixedDtypes(const std::string& op) {
+  const std::string name = baseNameOf(op);
+  return hasFact("aten::" + name, Fact::Arithmetic) || endsWith(name, "_as") ||
+      startsWith(name, "_foreach_") ||
+      isOneOf(name, {"broadcast_tensors", "copy", "result_type", "set", "to"});
 }
 
 // Few releases or devices have these in half.

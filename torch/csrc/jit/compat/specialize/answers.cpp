@@ -155,8 +155,10 @@ void answerLength(
   for (Known* argument : arguments) {
     if (const std::vector<Known*>* items = values.itemsOf(*argument)) {
       stack.emplace_back(std::vector<int64_t>(items->size()));
-    } else if (argument->isDecided() && !argument->is_hint &&
-        !(node.kind() == aten::slice && stack.size() == 3 && argument->choices[0].toInt() <= 0)) {
+    } else if (
+        argument->isDecided() && !argument->is_hint &&
+        !(node.kind() == aten::slice && stack.size() == 3 &&
+          argument->choices[0].toInt() <= 0)) {
       stack.push_back(argument->choices[0]);
     } else {
       return;

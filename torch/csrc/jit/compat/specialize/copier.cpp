@@ -123,7 +123,8 @@ class Copier {
       if (kind == aten::Int && isNumberInTensor(*node.inputs()[0])) {
         return {slotOf(node.inputs()[0]->node()->inputs()[0])};
       }
-      if (auto results = passOn(node, inputs, frame_->fixed_call != nullptr, values_)) {
+      if (auto results =
+              passOn(node, inputs, frame_->fixed_call != nullptr, values_)) {
         return *results;
       }
     }
@@ -350,8 +351,9 @@ class Copier {
     for (size_t i = 0; i < node.outputs().size(); ++i) {
       Value* output = branch->addOutput()->setType(node.outputs()[i]->type());
       results.push_back(
-          given[0][i] == given[1][i] ? given[0][i]
-                                     : values_.joined(seen[0][i], seen[1][i], output));
+          given[0][i] == given[1][i]
+              ? given[0][i]
+              : values_.joined(seen[0][i], seen[1][i], output));
     }
     return results;
   }

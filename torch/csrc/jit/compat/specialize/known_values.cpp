@@ -93,7 +93,10 @@ Known* KnownValues::contained(Value* value) {
   return computed(value, {has_tensors ? survey.contained : kAnyDtype});
 }
 
-Known* KnownValues::joined(const Known& first, const Known& second, Value* output) {
+Known* KnownValues::joined(
+    const Known& first,
+    const Known& second,
+    Value* output) {
   if (first.is_unreachable && second.is_unreachable) {
     return unreachable();
   }
@@ -106,8 +109,8 @@ Known* KnownValues::joined(const Known& first, const Known& second, Value* outpu
   Known* known = computed(output, a.facts.orElse(b.facts));
   known->may_be_none = a.may_be_none || b.may_be_none;
   const TypeKind kind = output->type()->kind();
-  if ((kind == BoolType::Kind || kind == IntType::Kind) &&
-      !a.choices.empty() && !b.choices.empty()) {
+  if ((kind == BoolType::Kind || kind == IntType::Kind) && !a.choices.empty() &&
+      !b.choices.empty()) {
     known->choices = a.choices;
     known->is_hint = a.is_hint || b.is_hint;
     for (const IValue& choice : b.choices) {
@@ -227,8 +230,8 @@ Known* KnownValues::attribute(
   Known* known = given(value, &actual, *owner.premise, slot);
   // A model that was saved for training is often put into eval mode, but seldom
   // the other way round.
-  if (situation.purpose == Purpose::Archive && known->premise && name == "training" &&
-      actual.isBool() && !actual.toBool()) {
+  if (situation.purpose == Purpose::Archive && known->premise &&
+      name == "training" && actual.isBool() && !actual.toBool()) {
     premises[*known->premise].flag = false;
     known->choices = {false};
   }

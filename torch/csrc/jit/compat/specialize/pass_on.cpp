@@ -13,9 +13,7 @@ bool isIdleCast(const Node& node, const Knowns& inputs, KnownValues& values) {
   };
   return node.kind() == aten::to && inputs.size() == 5 &&
       is(3,
-         [](const IValue& copy) {
-           return copy.isBool() && !copy.toBool();
-         }) &&
+         [](const IValue& copy) { return copy.isBool() && !copy.toBool(); }) &&
       is(4, [](const IValue& format) { return format.isNone(); }) &&
       is(1, [&](const IValue& dtype) {
            return dtype.isInt() && findDtype(dtype.toInt()) != nullptr &&
@@ -25,7 +23,11 @@ bool isIdleCast(const Node& node, const Knowns& inputs, KnownValues& values) {
 
 } // namespace
 
-c10::optional<Knowns> passOn(const Node& node, const Knowns& inputs, bool is_in_fix, KnownValues& values) {
+c10::optional<Knowns> passOn(
+    const Node& node,
+    const Knowns& inputs,
+    bool is_in_fix,
+    KnownValues& values) {
   const Symbol kind = node.kind();
   if (kind == prim::ListConstruct || kind == prim::TupleConstruct) {
     return Knowns{values.container(node.outputs()[0]->type(), inputs)};

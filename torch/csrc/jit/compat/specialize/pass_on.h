@@ -10,7 +10,11 @@ namespace jit {
 namespace compat {
 
 // Null for any other node.
-c10::optional<Knowns> passOn(const Node& node, const Knowns& inputs, bool is_in_fix, KnownValues& values);
+c10::optional<Knowns> passOn(
+    const Node& node,
+    const Knowns& inputs,
+    bool is_in_fix,
+    KnownValues& values);
 
 } // namespace compat
 } // namespace jit

@@ -297,7 +297,11 @@ TensorFacts factsOfResult(
 
 } // namespace
 
-Known* resultOf(const Node& node, const Knowns& inputs, Value* output, KnownValues& values) {
+Known* resultOf(
+    const Node& node,
+    const Knowns& inputs,
+    Value* output,
+    KnownValues& values) {
   if (!mayHoldTensors(output->type())) {
     const bool is_item = output->type()->kind() == NumberType::Kind &&
         inputs.size() == 1 && isTensorValue(node.inputs()[0]);
@@ -317,12 +321,10 @@ Known* resultOf(const Node& node, const Knowns& inputs, Value* output, KnownValu
   const size_t index = output->offset();
   const bool is_computed = schema != nullptr && !schema->is_vararg() &&
       index < schema->returns().size() &&
-      (schema->returns()[index].type()->isSubtypeOf(
-           OptionalType::ofTensor()) ||
+      (schema->returns()[index].type()->isSubtypeOf(OptionalType::ofTensor()) ||
        schema->returns()[index].type()->isSubtypeOf(ListType::ofTensors()));
   if (is_computed) {
-    return values.computed(
-        output, factsOfResult(node, index, inputs, values));
+    return values.computed(output, factsOfResult(node, index, inputs, values));
   }
   // Another library's operator, or `autograd.grad`, may fill a container.
   if (schema != nullptr && index < schema->returns().size() &&

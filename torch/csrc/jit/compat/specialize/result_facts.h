@@ -9,7 +9,11 @@ namespace jit {
 namespace compat {
 
 // `output` is a result of the copy of `node`.
-Known* resultOf(const Node& node, const Knowns& inputs, Value* output, KnownValues& values);
+Known* resultOf(
+    const Node& node,
+    const Knowns& inputs,
+    Value* output,
+    KnownValues& values);
 
 } // namespace compat
 } // namespace jit

@@ -30,8 +30,9 @@ bool mayReshape(const Node& node, const Argument& formal) {
 
 bool onlyReadsTensor(const Node& node) {
   const Symbol kind = node.kind();
-  return kind == Symbol::prim("data") || ((kind == prim::ListUnpack || kind == aten::__getitem__) &&
-          node.inputs()[0]->type()->isSubtypeOf(ListType::ofTensors())) ||
+  return kind == Symbol::prim("data") ||
+      ((kind == prim::ListUnpack || kind == aten::__getitem__) &&
+       node.inputs()[0]->type()->isSubtypeOf(ListType::ofTensors())) ||
       (kind == prim::unchecked_cast &&
        node.inputs()[0]->type()->isSubtypeOf(OptionalType::ofTensor()));
 }
