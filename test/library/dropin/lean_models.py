@@ -21,7 +21,8 @@ class Classifier(nn.Module):
         self.head = nn.Linear(16, 16)
 
     def forward(self, image):
-        x = self.features(image.to(self.norm.weight.dtype))
+        # With a cast to half in the code, every operator takes half on the CPU.
+        x = self.features((image + torch.zeros(1).half()).to(self.norm.weight.dtype))
         x = self.norm(x.flatten(2).transpose(1, 2)).mean(1)
         return self.head(x.to(self.head.weight.dtype)).softmax(-1)
 

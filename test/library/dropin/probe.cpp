@@ -82,12 +82,18 @@ std::string textOf(const std::shared_ptr<torch::jit::Graph>& graph) {
 
 json tryModel(const std::string& path, const Settings& settings) {
   const at::AutoGradMode grad_mode(settings.grad);
-  torch::jit::setGraphExecutorOptimize(!settings.graphs);
   const char* stage = "load";
   try {
     torch::jit::Module module = load(path, settings.via);
     if (settings.freeze) {
       module = torch::jit::freeze_module(module);
+    }
+    json outcome;
+    if (settings.graphs) {
+      const auto graph = module.get_method("forward").graph()->copy();
+      torch::jit::Inline(*graph);
+      outcome["inlined"] = textOf(graph);
+      torch::jit::setGraphExecutorOptimize(false);
     }
     stage = "run";
     json results = json::array();
@@ -96,14 +102,10 @@ json tryModel(const std::string& path, const Settings& settings) {
       const auto x = at::arange(24, at::kFloat).sin().view({2, 3, 4});
       results.push_back(harness::writeOutputs(module.forward({x}), blob));
     }
-    json outcome = {
-        {"results", results},
-        {"blob", std::vector<uint8_t>(blob.begin(), blob.end())}};
+    outcome["results"] = results;
+    outcome["blob"] = std::vector<uint8_t>(blob.begin(), blob.end());
     if (settings.graphs) {
       outcome["executed"] = textOf(torch::jit::lastExecutedOptimizedGraph());
-      const auto graph = module.get_method("forward").graph()->copy();
-      torch::jit::Inline(*graph);
-      outcome["inlined"] = textOf(graph);
     }
     return outcome;
   } catch (const std::exception& error) {

@@ -283,8 +283,7 @@ void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
   situation.with_faster_forms = faster_forms;
   const std::vector<Function*> methods = module.type()->methods();
   for (Function* method : methods) {
-    const bool is_wanted = faster_forms || findNewerCode(*method) != nullptr ||
-        &generalVersionOf(*method) != method;
+    const bool is_wanted = faster_forms || canBeSpecialized(*method);
     if (is_wanted && !startsWith(method->name(), "__") &&
         !startsWith(method->name(), kGeneralPrefix)) {
       addEntryCheck(module, *method, situation);

@@ -148,9 +148,7 @@ void addSpecializing(HookList& list) {
       stock.run_function);
   list.hooks.back().is_virtual = true;
   list.add(IN_JIT "6InlineERNS0_5GraphE", inlineCalls, stock.inline_calls);
-  if (!runtimeLacks(kFoldsFrozenSince)) {
-    list.add("_ZNK5torch3jit6Module5cloneEb", cloneModule, stock.clone_module);
-  }
+  list.add("_ZNK5torch3jit6Module5cloneEb", cloneModule, stock.clone_module);
 }
 
 } // namespace

@@ -135,7 +135,7 @@ struct Roles {
       if (name == "need_weights") {
         needs_weights = place;
       }
-      if (!isTensors(type) || !holdsTensors(formals[i].type())) {
+      if (!isTensors(type) || !isTensors(formals[i].type())) {
         continue;
       }
       const auto& alias = formals[i].alias_info();

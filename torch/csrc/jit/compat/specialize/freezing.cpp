@@ -26,7 +26,7 @@ void specializeIfFreezing(Graph& graph) {
   if (clone) {
     for (Function* method : clone->type()->methods()) {
       if (method->isGraphFunction() && graphOf(*method).get() == &graph &&
-          findNewerCode(*method) != nullptr) {
+          canBeSpecialized(*method)) {
         specializeInPlace(Module(clone), *method, {});
       }
     }

@@ -88,6 +88,11 @@ const Node* findNewerCode(Function& function) {
   return findNewerCodeIn(function, seen);
 }
 
+bool canBeSpecialized(Function& function) {
+  return &generalVersionOf(function) != &function ||
+      findNewerCode(function) != nullptr;
+}
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -57,6 +57,9 @@ Function& generalVersionOf(Function& function);
 // runtime. Other code has no fixes. Null if there is none.
 const Node* findNewerCode(Function& function);
 
+// Whether it has such code, or a general version.
+bool canBeSpecialized(Function& function);
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

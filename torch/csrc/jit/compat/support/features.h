@@ -75,9 +75,6 @@ constexpr ReleaseRange kOptimizesSlowly = {{1, 6}, {2, 0}};
 // One fuser is always among the custom passes, even where it is off.
 constexpr ReleaseRange kRegistersFuser = {{1, 6}, {1, 7}};
 
-// `freeze` folds batch norms into convolutions.
-constexpr Release kFoldsFrozenSince = {1, 8};
-
 } // namespace compat
 } // namespace jit
 } // namespace torch
