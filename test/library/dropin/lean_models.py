@@ -40,11 +40,11 @@ class Transformer(nn.Module):
     def __init__(self):
         super().__init__()
         self.layers = nn.Sequential(
-            *(nn.TransformerEncoderLayer(4, 2, 8, activation="gelu") for _ in range(6))
+            *(nn.TransformerEncoderLayer(8, 2, 8, activation="gelu") for _ in range(6))
         )
 
     def forward(self, x):
-        return self.layers(x)
+        return self.layers(torch.cat([x, x.cos()], 2))
 
 
 def count_nodes(block):

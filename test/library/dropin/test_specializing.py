@@ -9,6 +9,15 @@ from probing import COMMAND, RUNTIME, Probe, assert_right
 
 pytestmark = pytest.mark.quick
 
+# Nodes for each one of the exporter's graph, from each release on. They include the backports, of
+# which the transformer needs several before 2.1.
+MOST_GROWTH = {
+    ("MobileNet", "dropin"): {(1, 6): 1.35, (1, 7): 1.0},
+    ("MobileNet", "converted"): {(1, 6): 1.55, (1, 7): 1.3, (1, 10): 1.1},
+    ("Transformer", "dropin"): {(1, 6): 2.5, (1, 10): 1.7, (2, 1): 1.1},
+    ("Transformer", "converted"): {(1, 6): 4.7, (1, 7): 3.8, (1, 10): 2.6, (2, 1): 1.45},
+}
+
 DISGUISED = [
     *("HalfInOneArm", "HalfInLaterTrip", "HalfThroughList", "HalfThroughDictionary"),
     *("HalfThroughAttribute", "HalfByName", "RankChangedInPlace", "RankChangedInLoop"),
@@ -30,11 +39,13 @@ def converted(model, folder):
     return folder / model.name
 
 
-def growth(graph, folder, name):
-    """Its nodes, for each one of the exporter's graph."""
+def assert_lean(graph, folder, name, form):
     kinds = re.findall(r"= (\w+::\w+)", graph)
     nodes = len(kinds) - kinds.count("prim::Constant")
-    return nodes / json.loads((folder / "nodes.json").read_text())[name]
+    growth = nodes / json.loads((folder / "nodes.json").read_text())[name]
+    limits = MOST_GROWTH[name, form]
+    print("GROWTH", name, form, growth)
+    assert 0 and growth <= limits[max(release for release in limits if release <= RUNTIME)]
 
 
 @pytest.mark.parametrize("name", ["MobileNet", "Transformer"])
@@ -42,7 +53,7 @@ def test_nodes_with_the_dropin(lean, name):
     model = lean / f"{name}.pt"
     outcome = Probe("--no-grad", "--graphs", model).only
     assert_right(outcome, model)
-    assert growth(outcome["executed"], lean, name) <= 0
+    assert_lean(outcome["executed"], lean, name, "dropin")
 
 
 @pytest.mark.parametrize("name", ["MobileNet", "Transformer"])
@@ -50,7 +61,7 @@ def test_nodes_once_converted(lean, name, tmp_path):
     model = lean / f"{name}.pt"
     outcome = Probe("--graphs", converted(model, tmp_path), swapped=False).only
     assert_right(outcome, model)
-    assert growth(outcome["inlined"], lean, name) <= 0
+    assert_lean(outcome["inlined"], lean, name, "converted")
 
 
 def test_freezing_puts_each_batch_norm_right_after_its_convolution(lean):
@@ -68,7 +79,7 @@ def test_freezing_puts_each_batch_norm_right_after_its_convolution(lean):
 @pytest.mark.parametrize("options", [[], ["--no-grad"], ["--freeze"]], ids=" ".join)
 def test_dtypes_and_ranks_in_disguise(disguised, options):
     models = [disguised / f"{name}.pt" for name in DISGUISED]
-    probe = Probe(*options, *models)
+    probe = Probe(*options, *models, LIBTORCH_COMPAT_EXPORTER="2.10")
     assert len(probe.outcomes) == len(models), probe.stderr
     for model, outcome in zip(models, probe.outcomes):
         assert_right(outcome, model)

@@ -37,19 +37,6 @@ at::Tensor constantTensor(const Value* value) {
   return constant.isTensor() ? constant.toTensor() : at::Tensor();
 }
 
-void dropDropout(Node* node) {
-  if (isOneOf(
-          node->kind().toQualString(),
-          {"aten::dropout",
-           "aten::dropout_",
-           "aten::feature_dropout",
-           "aten::feature_dropout_"}) &&
-      isConstantFalse(node->input(2))) {
-    node->output()->replaceAllUsesWith(node->input(0));
-    node->destroy();
-  }
-}
-
 void writeAsConv2d(Node* node) {
   if (!isOneOf(
           node->kind().toQualString(),
@@ -167,8 +154,6 @@ c10::optional<FrozenConvolution> FrozenConvolution::of(const Node& node) {
 
 void foldFrozenGraph(std::shared_ptr<Graph> graph) {
   ConstantPropagation(graph);
-  forEachNode(graph->block(), dropDropout);
-  ConstantPropagation(graph); // Some were in branches, whose arms now agree.
   EliminateDeadCode(graph);
   forEachNode(graph->block(), writeAsConv2d);
   // PyTorch's pass takes every batch norm to use its running statistics.

@@ -21,7 +21,7 @@ struct FrozenConvolution {
   static c10::optional<FrozenConvolution> of(const Node& node);
 };
 
-// Drops dropouts that are off, writes each convolution of images as conv2d, and
+// Writes each convolution of images as conv2d, and
 // folds batch norms and other constant factors and sums into convolutions.
 // Throws if a batch norm updates its statistics.
 void foldFrozenGraph(std::shared_ptr<Graph> graph);

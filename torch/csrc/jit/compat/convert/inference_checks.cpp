@@ -2,6 +2,7 @@
 
 #include <torch/csrc/jit/compat/convert/script_helpers.h>
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/passes/passes.h>
 
 #include <ATen/Functions.h>
 #include <torch/csrc/jit/ir/constants.h>
@@ -70,8 +71,13 @@ Node* rankQueryBefore(const Node& node) {
     return nullptr;
   }
   Node* query = test.input(0)->node();
-  const bool is_for_batch = query->kind() == aten::dim &&
-      query->owningBlock() == branch.owningBlock() &&
+  if (query->kind() != aten::dim) {
+    return nullptr;
+  }
+  if (hidesInferredType(*query->input()->node())) {
+    query = query->input()->node();
+  }
+  const bool is_for_batch = query->owningBlock() == branch.owningBlock() &&
       branch.blocks()[1]->outputs()[node.input(0)->offset()] == query->input();
   return is_for_batch ? query : nullptr;
 }

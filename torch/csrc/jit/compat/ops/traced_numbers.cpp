@@ -27,9 +27,8 @@ bool restoreTracedNumber(Call& call) {
   const auto tensor = other->type()->isSubtypeOf(TensorType::get())
       ? constant_as<at::Tensor>(other)
       : c10::nullopt;
-  if (!tensor || tensor->dim() > 0 ||
-      !(tensor->is_floating_point() ||
-        at::isIntegralType(tensor->scalar_type(), /*includeBool=*/false))) {
+  if (!tensor || tensor->dim() > 0 || tensor->scalar_type() == at::kBool ||
+      (tensor->is_complex() && runtimeLacks(kComplexSince))) {
     return false;
   }
   other = call.graph.insertConstant(tensor->item());

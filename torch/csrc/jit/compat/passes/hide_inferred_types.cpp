@@ -18,18 +18,20 @@ namespace jit {
 namespace compat {
 namespace {
 
-bool askData(Node* node) {
-  const Symbol kind = node->kind();
+bool asksForType(const Node& node) {
+  const Symbol kind = node.kind();
   const bool asks = kind == aten::dim || kind == prim::dtype ||
       kind == aten::type_as || kind == aten::is_floating_point ||
-      (kind == aten::size && node->inputs().size() == 1);
-  if (!asks || !isTensorValue(node->input(0))) {
+      (kind == aten::size && node.inputs().size() == 1);
+  return asks && isTensorValue(node.input(0));
+}
+
+bool askData(Node* node) {
+  if (!asksForType(*node) ||
+      hidesInferredType(*node->inputs().back()->node())) {
     return false;
   }
   const size_t last = node->inputs().size() - 1;
-  if (node->input(last)->node()->kind() == Symbol::prim("data")) {
-    return false;
-  }
   node->replaceInput(
       last,
       insertBefore(node, "prim::data", {node->input(last)}, TensorType::get()));
@@ -51,6 +53,16 @@ bool copyIfChanged(Node* construction) {
 }
 
 } // namespace
+
+bool hidesInferredType(const Node& node) {
+  if (node.kind() != Symbol::prim("data")) {
+    return false;
+  }
+  const use_list& uses = node.output()->uses();
+  return uses.size() == 1 && asksForType(*uses[0].user) &&
+      uses[0].offset == uses[0].user->inputs().size() - 1 &&
+      uses[0].user == node.next();
+}
 
 bool hideInferredTypes(const std::shared_ptr<Graph>& graph, LoadContext&) {
   return runtimeIsIn(kInfersWrongTypes) &&

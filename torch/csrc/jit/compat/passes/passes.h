@@ -26,6 +26,9 @@ GraphPass writeThroughConjugates;
 GraphPass declareEffects;
 GraphPass isolateCalls;
 
+// Whether it is an `x.data` that hideInferredTypes has put before a question.
+bool hidesInferredType(const Node& node);
+
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -1,24 +1,43 @@
 #include <torch/csrc/jit/compat/specialize/pass_on.h>
 
+#include <torch/csrc/jit/compat/ops/call.h>
+#include <torch/csrc/jit/compat/passes/passes.h>
+#include <torch/csrc/jit/compat/support/text.h>
+
 namespace torch {
 namespace jit {
 namespace compat {
 namespace {
 
+// None unless it is known.
+IValue decided(const Known* known) {
+  return known->isDecided() && !known->is_hint ? known->choices[0] : IValue();
+}
+
+bool isFalse(const Known* known) {
+  return decided(known).isBool() && !decided(known).toBool();
+}
+
 // `x.to(dtype)` gives x itself if it has that dtype.
 bool isIdleCast(const Node& node, const Knowns& inputs, KnownValues& values) {
-  const auto is = [&](size_t index, const auto& test) {
-    return inputs[index]->isDecided() && !inputs[index]->is_hint &&
-        test(inputs[index]->choices[0]);
-  };
-  return node.kind() == aten::to && inputs.size() == 5 &&
-      is(3,
-         [](const IValue& copy) { return copy.isBool() && !copy.toBool(); }) &&
-      is(4, [](const IValue& format) { return format.isNone(); }) &&
-      is(1, [&](const IValue& dtype) {
-           return dtype.isInt() && findDtype(dtype.toInt()) != nullptr &&
-               values.factsOf(*inputs[0]).dtypes == setOf(dtype.toInt());
-         });
+  if (node.kind() != aten::to || inputs.size() != 5) {
+    return false;
+  }
+  const IValue dtype = decided(inputs[1]);
+  return isFalse(inputs[3]) && isNoneConstant(*inputs[4]) && dtype.isInt() &&
+      findDtype(dtype.toInt()) != nullptr &&
+      values.factsOf(*inputs[0]).dtypes == setOf(dtype.toInt());
+}
+
+// So does a dropout that is off, unless it raises for its probability.
+bool isIdleDropout(const Node& node, const Knowns& inputs) {
+  if (inputs.size() != 3 ||
+      !isOneOf(baseNameOf(node), {"dropout", "feature_dropout"})) {
+    return false;
+  }
+  const IValue p = decided(inputs[1]);
+  return isFalse(inputs[2]) && p.isDouble() && p.toDouble() >= 0 &&
+      p.toDouble() <= 1;
 }
 
 } // namespace
@@ -40,6 +59,7 @@ c10::optional<Knowns> passOn(
   if ((kind == prim::unchecked_cast && first.type->isSubtypeOf(type) &&
        type->kind() != NumberType::Kind &&
        type->kind() != InterfaceType::Kind) ||
+      hidesInferredType(node) || isIdleDropout(node, inputs) ||
       (is_in_fix && isIdleCast(node, inputs, values))) {
     return Knowns{&first};
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A node that only packs, unpacks or casts values needs no copy: its results
+// A node that only packs, unpacks or returns values needs no copy: its results
 // are values that are known already.
 
 #include <torch/csrc/jit/compat/specialize/known_values.h>
