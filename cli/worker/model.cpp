@@ -60,7 +60,7 @@ torch::jit::Module loadInHalf(const Request& request) {
 }
 
 bool isOwn(const torch::jit::Method& method) {
-  return !startsWith(method.name(), compat::kGeneralPrefix);
+  return !startsWith(method.name(), compat::kAddedPrefix);
 }
 
 } // namespace

@@ -178,9 +178,8 @@ LIBTORCH_COMPAT_API void convert(
     const ConvertOptions& options,
     Conversion& result);
 
-// A converted archive keeps the general version of each specialized method
-// under the method's name with this before it.
-constexpr char kGeneralPrefix[] = "_libtorch_compat_general_";
+// The names of the methods that `convert` adds to a model start with this.
+constexpr char kAddedPrefix[] = "_libtorch_compat_";
 
 // What helps to choose ConvertOptions for a loaded model.
 struct ModuleSummary {

@@ -8,6 +8,8 @@
 #include <torch/csrc/jit/compat/specialize/freezing.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
+#include <torch/csrc/jit/passes/dead_code_elimination.h>
+
 namespace torch {
 namespace jit {
 namespace compat {
@@ -79,17 +81,32 @@ class PremiseCheck {
     return lacks(tests, false);
   }
 
-  // The specialized graph need not look up again what the check has.
-  void shareAttributesWith(Block* block) {
-    forEachNode(block, [&](Node* node) {
+  // The specialized graph need not look up again the tensors that the check
+  // has. It gets an input for each, and this gives all its arguments.
+  std::vector<Value*> shareTensorsWith(Graph& specialized) {
+    std::vector<Value*> arguments = site_.graph.inputs().vec();
+    std::map<Value*, Value*> in_check = {{specialized.inputs()[0], arguments[0]}};
+    std::map<Value*, Value*> inputs;
+    forEachNode(specialized.block(), [&](Node* node) {
       const auto found = node->kind() == prim::GetAttr
-          ? attributes_.find({node->input(), node->s(attr::name)})
+          ? attributes_.find({in_check[node->input()], node->s(attr::name)})
           : attributes_.end();
-      if (found != attributes_.end()) {
-        node->output()->replaceAllUsesWith(found->second);
-        node->destroy();
+      if (found == attributes_.end()) {
+        return;
       }
+      if (!isTensorValue(found->second)) {
+        in_check[node->output()] = found->second;
+        return;
+      }
+      Value*& input = inputs[found->second];
+      if (input == nullptr) {
+        input = specialized.addInput()->setType(TensorType::get());
+        arguments.push_back(found->second);
+      }
+      node->output()->replaceAllUsesWith(input);
     });
+    EliminateDeadCode(specialized.block());
+    return arguments;
   }
 
  private:
@@ -189,15 +206,38 @@ class PremiseCheck {
   std::map<std::pair<Value*, std::string>, Value*> attributes_;
 };
 
+// In place of one that an earlier conversion has added.
+Function& addMethod(
+    const Module& module,
+    const std::string& name,
+    const std::shared_ptr<Graph>& graph) {
+  const c10::QualifiedName full_name(module.type()->name().value(), name);
+  const auto unit = module._ivalue()->compilation_unit();
+  if (module.type()->findMethod(name) != nullptr) {
+    module.type()->unsafeRemoveMethod(name);
+    unit->unsafeRemoveMethod(full_name);
+  }
+  Function* method = unit->create_function(full_name, graph);
+  module.type()->addMethod(method);
+  return *method;
+}
+
 Function& addGeneralVersion(const Module& module, Function& method) {
   const std::string name = kGeneralPrefix + method.name();
-  Function* general = module._ivalue()->compilation_unit()->create_function(
-      c10::QualifiedName(module.type()->name().value(), name),
-      graphOf(method)->copy());
   const FunctionSchema& schema = method.getSchema();
-  general->setSchema({name, "", schema.arguments(), schema.returns()});
-  module.type()->addMethod(general);
-  return *general;
+  return addMethod(module, name, graphOf(method)->copy())
+      .setSchema({name, "", schema.arguments(), schema.returns()});
+}
+
+Value* emitMethodCall(
+    Function& method,
+    at::ArrayRef<Value*> arguments,
+    const Call& site) {
+  return site.graph.insertNode(site.graph.create(prim::CallMethod, arguments))
+      ->s_(attr::name, method.name())
+      ->setSourceRange(site.loc)
+      ->output()
+      ->setType(graphOf(method)->outputs()[0]->type());
 }
 
 Value* emitGeneralCall(Function& general, const Call& site) {
@@ -221,10 +261,7 @@ Value* emitGeneralCall(Function& general, const Call& site) {
       graph.insertUncheckedCast(inputs[0], OptionalType::create(interface)),
       interface);
   hideArgument(inputs[0]->node(), 0, nullptr);
-  Node* call = graph.insertNode(graph.create(prim::CallMethod, inputs))
-                   ->s_(attr::name, general.name())
-                   ->setSourceRange(site.loc);
-  return call->output()->setType(graphOf(general)->outputs()[0]->type());
+  return emitMethodCall(general, inputs, site);
 }
 
 void addEntryCheck(
@@ -256,9 +293,13 @@ void addEntryCheck(
       branch->output()->setType(graphOf(method)->outputs()[0]->type()));
   Block* fitting = branch->addBlock();
   graph.setInsertPoint(fitting);
-  fitting->registerOutput(
-      insertGraph(graph, *specialized.graph, graph.inputs())[0]);
-  check.shareAttributesWith(fitting);
+  // The code is not in the arm itself, because for each variable of an arm
+  // some releases copy the whole file as they compile it.
+  const std::vector<Value*> arguments = check.shareTensorsWith(*specialized.graph);
+  fitting->registerOutput(emitMethodCall(
+      addMethod(module, kAddedPrefix + ("specialized_" + method.name()), specialized.graph),
+      arguments,
+      site));
   Block* other = branch->addBlock();
   graph.setInsertPoint(other);
   other->registerOutput(emitGeneralCall(*general, site));
@@ -281,13 +322,13 @@ void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
   situation.device = is_for_gpu ? DeviceKind::Gpu : DeviceKind::Unknown;
   situation.for_later_releases = true;
   situation.with_faster_forms = faster_forms;
-  const std::vector<Function*> methods = module.type()->methods();
+  const auto methods = c10::filter(module.type()->methods(), [&](Function* method) {
+    return !startsWith(method->name(), "__") &&
+        !startsWith(method->name(), kAddedPrefix) &&
+        (faster_forms || canBeSpecialized(*method));
+  });
   for (Function* method : methods) {
-    const bool is_wanted = faster_forms || canBeSpecialized(*method);
-    if (is_wanted && !startsWith(method->name(), "__") &&
-        !startsWith(method->name(), kGeneralPrefix)) {
-      addEntryCheck(module, *method, situation);
-    }
+    addEntryCheck(module, *method, situation);
   }
 }
 

@@ -8,7 +8,7 @@
 //
 //   def forward(self, x):
 //     if <x and some weights are float32 or the like, and autocast is off>:
-//       return <the specialized graph>
+//       return self._libtorch_compat_specialized_forward(x, <those weights>)
 //     return <self as an interface>._libtorch_compat_general_forward(x)
 
 #include <torch/csrc/jit/api/module.h>

@@ -34,7 +34,7 @@ constexpr size_t kFewestConvolutions = 6;
 
 bool isModelMethod(const Method& method) {
   return !isOneOf(method.name(), {"__getstate__", "__setstate__"}) &&
-      !startsWith(method.name(), kGeneralPrefix);
+      !startsWith(method.name(), kAddedPrefix);
 }
 
 bool asksForGradients(const Node& node) {

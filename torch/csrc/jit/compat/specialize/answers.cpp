@@ -40,6 +40,8 @@ void askDtype(Symbol kind, Known& tensor, KnownValues& values, Known& result) {
     for_each([](at::ScalarType each) {
       return static_cast<int64_t>(c10::elementSize(each));
     });
+    result.subject = &tensor;
+    result.question = kind;
   } else if (kind == aten::is_floating_point) {
     for_each([](at::ScalarType each) { return c10::isFloatingType(each); });
   } else if (kind == Symbol::aten("is_complex")) {
@@ -292,9 +294,18 @@ TensorFacts narrowedBy(const Known& test, bool outcome) {
         static_cast<int>(*range.first), static_cast<int>(*range.second));
     return facts;
   }
-  facts.dtypes = 0;
-  for (const int64_t dtype : answers) {
-    facts.dtypes |= setOf(dtype);
+  if (test.question == prim::dtype) {
+    facts.dtypes = 0;
+    for (const int64_t dtype : answers) {
+      facts.dtypes |= setOf(dtype);
+    }
+    return facts;
+  }
+  for (int dtype = 0; dtype <= kBFloat16; ++dtype) {
+    const auto size = c10::elementSize(static_cast<at::ScalarType>(dtype));
+    if (std::count(answers.begin(), answers.end(), size) == 0) {
+      facts.dtypes &= ~setOf(dtype);
+    }
   }
   return facts;
 }

@@ -49,6 +49,9 @@ struct Specialization {
 
 Specialization specialize(Function& function, const Situation& situation);
 
+// Before the name of a method, it names the general version.
+constexpr char kGeneralPrefix[] = "_libtorch_compat_general_";
+
 // The method that does the work of `function`, if `convert` has put a check of
 // premises in its place. Otherwise `function` itself.
 Function& generalVersionOf(Function& function);
