@@ -9,6 +9,7 @@
 #include <torch/csrc/jit/compat/core/build_config.h>
 
 #include <ATen/ATen.h>
+#include <ATen/Parallel.h>
 #include <torch/csrc/autograd/grad_mode.h>
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/passes/freeze_module.h>
@@ -97,6 +98,7 @@ int main(int argc, char** argv) {
     std::cerr << "Give a model and the shape of its input.\n";
     return 2;
   }
+  at::set_num_threads(1); // OMP_NUM_THREADS does not reach XNNPACK.
   try {
     serve(argv[1], argv[2], {argv + 3, argv + argc});
   } catch (const std::exception& error) {

@@ -9,6 +9,7 @@
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
+#include <torch/csrc/jit/passes/dead_code_elimination.h>
 #include <torch/csrc/jit/passes/create_autodiff_subgraphs.h>
 #include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/passes/normalize_ops.h>
@@ -57,6 +58,7 @@ struct StockFunctions {
   void (*run_function)(GraphFunction*, Stack&);
   Module (*clone_module)(const Module*, bool);
   decltype(&Inline) inline_calls;
+  void (*eliminate_dead_code)(const std::shared_ptr<Graph>&, DCESideEffectPolicy);
 };
 
 extern StockFunctions stock;

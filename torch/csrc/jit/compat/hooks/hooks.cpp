@@ -149,6 +149,12 @@ void addSpecializing(HookList& list) {
   list.hooks.back().is_virtual = true;
   list.add(IN_JIT "6InlineERNS0_5GraphE", inlineCalls, stock.inline_calls);
   list.add("_ZNK5torch3jit6Module5cloneEb", cloneModule, stock.clone_module);
+  if (runtimeIsIn(kOptimizesSlowly)) {
+    list.add(
+        IN_JIT "17EliminateDeadCodeERKSt10shared_ptr*",
+        eliminateDeadCode,
+        stock.eliminate_dead_code);
+  }
 }
 
 } // namespace

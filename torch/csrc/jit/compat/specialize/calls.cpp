@@ -32,6 +32,15 @@ constexpr size_t kMostSpecializations = 16;
 
 thread_local bool runs_without_optimizer = false;
 
+template <typename Work>
+void withoutOptimizer(const Work& work) {
+  const GraphOptimizerEnabledGuard optimizer(false);
+  const ResourceGuard restore(
+      [before = runs_without_optimizer] { runs_without_optimizer = before; });
+  runs_without_optimizer = true;
+  work();
+}
+
 bool isOnGpu(const IValue& argument) {
   if (argument.isModule()) {
     for (const at::Tensor& first : argument.toModule().parameters()) {
@@ -79,13 +88,9 @@ struct Runner {
   void run(Stack& stack) {
     if (optimized) {
       stock.run_function(optimized.get(), stack);
-      return;
+    } else {
+      withoutOptimizer([&] { plain.run(stack); });
     }
-    const GraphOptimizerEnabledGuard optimizer(false);
-    const ResourceGuard restore(
-        [before = runs_without_optimizer] { runs_without_optimizer = before; });
-    runs_without_optimizer = true;
-    plain.run(stack);
   }
 };
 
@@ -153,9 +158,11 @@ class Runners : public CustomClassHolder {
       runner.optimized = std::make_unique<GraphFunction>(
           function.qualname(), made.graph, nullptr);
     } else {
-      ConstantPropagation(made.graph);
-      ConstantPooling(made.graph);
-      EliminateCommonSubexpression(made.graph);
+      withoutOptimizer([&] {
+        ConstantPropagation(made.graph);
+        ConstantPooling(made.graph);
+        EliminateCommonSubexpression(made.graph);
+      });
       runner.plain = GraphExecutor(made.graph, function.name());
     }
     log(c10::str(
@@ -202,6 +209,18 @@ void inlineCalls(Graph& graph) {
   specializeIfFreezing(graph);
   if (!runs_without_optimizer) {
     stock.inline_calls(graph);
+  }
+}
+
+// Given a graph, it asks for each write whether any live value sees it, which
+// takes time in the square of the graph's size. Given a block, it keeps writes.
+void eliminateDeadCode(
+    const std::shared_ptr<Graph>& graph,
+    DCESideEffectPolicy policy) {
+  if (runs_without_optimizer) {
+    EliminateDeadCode(graph->block(), /*recurse=*/true, policy);
+  } else {
+    stock.eliminate_dead_code(graph, policy);
   }
 }
 

@@ -51,7 +51,7 @@ Specialization finish(
   });
   context->traits.writes_in_place |= values.survey.reshapes_in_place;
   runPasses(graph, *context);
-  EliminateDeadCode(graph);
+  EliminateDeadCode(graph->block());
   return {
       graph,
       {std::move(values.premises), values.survey.contained},
