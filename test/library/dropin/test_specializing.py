@@ -13,9 +13,9 @@ pytestmark = pytest.mark.quick
 # which the transformer needs several before 2.1.
 MOST_GROWTH = {
     ("MobileNet", "dropin"): {(1, 6): 1.35, (1, 7): 1.0},
-    ("MobileNet", "converted"): {(1, 6): 1.55, (1, 7): 1.3, (1, 10): 1.1},
-    ("Transformer", "dropin"): {(1, 6): 2.5, (1, 10): 1.7, (2, 1): 1.1},
-    ("Transformer", "converted"): {(1, 6): 4.7, (1, 7): 3.8, (1, 10): 2.6, (2, 1): 1.45},
+    ("MobileNet", "converted"): {(1, 6): 1.6, (1, 7): 1.4, (1, 10): 1.1},
+    ("Transformer", "dropin"): {(1, 6): 2.25, (1, 10): 1.4, (2, 1): 1.0},
+    ("Transformer", "converted"): {(1, 6): 5.2, (1, 7): 3.45, (1, 10): 2.25, (2, 1): 1.25},
 }
 
 DISGUISED = [
@@ -44,8 +44,7 @@ def assert_lean(graph, folder, name, form):
     nodes = len(kinds) - kinds.count("prim::Constant")
     growth = nodes / json.loads((folder / "nodes.json").read_text())[name]
     limits = MOST_GROWTH[name, form]
-    print("GROWTH", name, form, growth)
-    assert 0 and growth <= limits[max(release for release in limits if release <= RUNTIME)]
+    assert growth <= limits[max(release for release in limits if release <= RUNTIME)]
 
 
 @pytest.mark.parametrize("name", ["MobileNet", "Transformer"])

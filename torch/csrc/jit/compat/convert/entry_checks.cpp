@@ -85,7 +85,8 @@ class PremiseCheck {
   // has. It gets an input for each, and this gives all its arguments.
   std::vector<Value*> shareTensorsWith(Graph& specialized) {
     std::vector<Value*> arguments = site_.graph.inputs().vec();
-    std::map<Value*, Value*> in_check = {{specialized.inputs()[0], arguments[0]}};
+    std::map<Value*, Value*> in_check = {
+        {specialized.inputs()[0], arguments[0]}};
     std::map<Value*, Value*> inputs;
     forEachNode(specialized.block(), [&](Node* node) {
       const auto found = node->kind() == prim::GetAttr
@@ -295,9 +296,13 @@ void addEntryCheck(
   graph.setInsertPoint(fitting);
   // The code is not in the arm itself, because for each variable of an arm
   // some releases copy the whole file as they compile it.
-  const std::vector<Value*> arguments = check.shareTensorsWith(*specialized.graph);
+  const std::vector<Value*> arguments =
+      check.shareTensorsWith(*specialized.graph);
   fitting->registerOutput(emitMethodCall(
-      addMethod(module, kAddedPrefix + ("specialized_" + method.name()), specialized.graph),
+      addMethod(
+          module,
+          kAddedPrefix + ("specialized_" + method.name()),
+          specialized.graph),
       arguments,
       site));
   Block* other = branch->addBlock();
@@ -322,11 +327,12 @@ void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
   situation.device = is_for_gpu ? DeviceKind::Gpu : DeviceKind::Unknown;
   situation.for_later_releases = true;
   situation.with_faster_forms = faster_forms;
-  const auto methods = c10::filter(module.type()->methods(), [&](Function* method) {
-    return !startsWith(method->name(), "__") &&
-        !startsWith(method->name(), kAddedPrefix) &&
-        (faster_forms || canBeSpecialized(*method));
-  });
+  const auto methods =
+      c10::filter(module.type()->methods(), [&](Function* method) {
+        return !startsWith(method->name(), "__") &&
+            !startsWith(method->name(), kAddedPrefix) &&
+            (faster_forms || canBeSpecialized(*method));
+      });
   for (Function* method : methods) {
     addEntryCheck(module, *method, situation);
   }

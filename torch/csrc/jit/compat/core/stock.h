@@ -9,8 +9,8 @@
 #include <torch/csrc/jit/api/module.h>
 #include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
-#include <torch/csrc/jit/passes/dead_code_elimination.h>
 #include <torch/csrc/jit/passes/create_autodiff_subgraphs.h>
+#include <torch/csrc/jit/passes/dead_code_elimination.h>
 #include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/passes/normalize_ops.h>
 #include <torch/csrc/jit/passes/peephole.h>
@@ -58,7 +58,8 @@ struct StockFunctions {
   void (*run_function)(GraphFunction*, Stack&);
   Module (*clone_module)(const Module*, bool);
   decltype(&Inline) inline_calls;
-  void (*eliminate_dead_code)(const std::shared_ptr<Graph>&, DCESideEffectPolicy);
+  void (
+      *eliminate_dead_code)(const std::shared_ptr<Graph>&, DCESideEffectPolicy);
 };
 
 extern StockFunctions stock;

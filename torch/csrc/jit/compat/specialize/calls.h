@@ -19,7 +19,9 @@ namespace compat {
 
 void runFunction(GraphFunction* function, Stack& stack);
 void inlineCalls(Graph& graph);
-void eliminateDeadCode(const std::shared_ptr<Graph>& graph, DCESideEffectPolicy policy);
+void eliminateDeadCode(
+    const std::shared_ptr<Graph>& graph,
+    DCESideEffectPolicy policy);
 
 } // namespace compat
 } // namespace jit

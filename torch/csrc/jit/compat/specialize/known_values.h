@@ -39,8 +39,8 @@ struct Known {
   c10::optional<size_t> premise;
   bool has_fixed_shape = false;
 
-  // Of `x.dim()`, `x.dtype` and `x.element_size()`, and of a test of those: x and the question,
-  // and the answers for which the test is false and true.
+  // Of `x.dim()`, `x.dtype` and `x.element_size()`, and of a test of those: x
+  // and the question, and the answers for which the test is false and true.
   Known* subject = nullptr;
   Symbol question;
   std::vector<int64_t> answers_if[2];
