@@ -234,7 +234,7 @@ class ResultRules {
     };
     const Known* keepdim = named("keepdim");
     Known* sizes = named(kind == aten::reshape ? "shape" : "size");
-    if (has(Fact::KeepsRank) ||
+    if (has(Fact::KeepsRank) || kind == aten::cat ||
         (has(Fact::Reduces) && keepdim != nullptr && keepdim->isDecided() &&
          keepdim->choices[0].toBool())) {
       like(*operands_[0], 0, 0);
@@ -257,9 +257,6 @@ class ResultRules {
                 result.least_rank, operand->may_be_none ? 0 : given.least_rank),
             std::max(result.most_rank, given.most_rank));
       }
-    } else if (kind == aten::cat) {
-      // An empty tensor of one dimension goes with any other.
-      like(*operands_[0], 0, 0);
     } else if (kind == aten::unsqueeze || kind == aten::stack) {
       like(*operands_[0], -1, 1);
     } else if (kind == aten::select && !operands_.empty()) {
