@@ -147,6 +147,10 @@ std::vector<Binding> Binding::toNewest(const Call& call) {
   for (const FunctionSchema& schema : newestSchemas(call.op)) {
     if (auto binding = of(schema, call)) {
       bindings.push_back(std::move(*binding));
+      // Its second overload takes a short call too, but pads the signal.
+      if (call.op == "aten::stft") {
+        break;
+      }
     }
   }
   return bindings;
