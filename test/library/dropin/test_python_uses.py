@@ -8,8 +8,6 @@ import numpy
 import pytest
 from probing import COMMAND, python
 
-pytestmark = pytest.mark.quick
-
 HERE = Path(__file__).parent
 TOLERANCES = {"torch.float16": 1e-2, "torch.bfloat16": 6e-2}
 
@@ -32,6 +30,7 @@ def assert_all_uses_are_right(model, lean, results, *saved, dropin):
         assert abs(values - right).max() <= TOLERANCES.get(dtype, 1e-4) * abs(right).max(), name
 
 
+@pytest.mark.quick
 def test_with_the_dropin_and_saved_again(lean, tmp_path):
     saved, results = tmp_path / "saved.pt", tmp_path / "results.json"
     assert_all_uses_are_right(lean / "Classifier.pt", lean, results, saved, dropin=True)
@@ -48,6 +47,7 @@ def test_converted_once_and_twice(lean, tmp_path):
         model = out
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("dropin", [False, True])
 def test_converted_and_frozen_in_another_dtype(lean, tmp_path, dropin):
     """A stock `freeze` drops the methods that it is not told to keep."""
