@@ -18,11 +18,11 @@ OPERATORS = ("attention", "masked_attention", "causal_attention", "pad", "interp
 SHAPES = {
     **dict.fromkeys([*CNNS, "mobilenet_v3_scripted", "vit_tiny"], "1x3x224x224"),
     **dict.fromkeys(OPERATORS, "2x12x256x64"),
-    **dict.fromkeys(["gates", "floor_divisions"], "64"),
     **dict.fromkeys(["layers_10", "layers_100"], "3x1x8"),
     "bert": "1x128",
     "detector": "3x320x320",
     "force_field": "21x3",
+    "gates": "64",
     "gigabyte": "1x4096",
     "language_model": "12x2x1x2x64x64",
     "mask_rcnn": "3x192x256",

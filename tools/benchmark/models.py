@@ -158,17 +158,6 @@ def gates() -> nn.Module:
     return Function(forward)
 
 
-def floor_divisions() -> nn.Module:
-    """Each becomes a long backport, which the optimizer would copy to every call."""
-
-    def forward(x: Tensor) -> Tensor:
-        for _ in range(200):
-            x = torch.div(x * 7 + 100, 7, rounding_mode="floor")
-        return x
-
-    return Function(forward)
-
-
 def layers(count: int) -> nn.Module:
     each = (nn.TransformerEncoderLayer(8, 2, 8, activation="gelu") for _ in range(count))
     return nn.Sequential(*each)

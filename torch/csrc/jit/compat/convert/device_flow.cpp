@@ -34,7 +34,6 @@ bool isMutableContainer(const Value* value) {
        containsKind(value->type(), TypeKind::DictType));
 }
 
-// "add" for aten::add_.
 // The CUDA kernels that do so on every release.
 bool takesCpuScalars(const std::string& name) {
   return isOneOf(
