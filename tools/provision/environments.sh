@@ -34,7 +34,14 @@ add_test_packages() {
     1.12) packages+=('torchvision=0.13.0=cpu*') ;;
     1.13) packages+=('torchvision=0.14.1=cpu*') ;;
     2.0 | 2.1) packages+=(numpy=1) ;;
-    2.10) packages+=(torchvision=0.25.0 'detectron2=0.6=cpu_py312*' timm=1.0.27 transformers=5.17.0) ;;
+    2.7)
+      packages+=('torchvision=0.22=cpu*' 'pytorch_scatter=2.1.2=cpu*' 'pytorch_cluster=1.6.3=py312*'
+        'pytorch_sparse=0.6.18=py312*' pytorch_geometric=2.6.1)
+      ;;
+    2.10)
+      packages+=(torchvision=0.25.0 'detectron2=0.6=cpu_py312*' timm=1.0.27 transformers=5.17.0)
+      wheels=(torchao==0.16.0)
+      ;;
     2.14) packages+=(numpy pip) wheels=(expecttest==0.3.0 silero-vad==6.3) ;;
   esac
 }
