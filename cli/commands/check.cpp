@@ -42,8 +42,10 @@ std::string describeStock(const Diagnosis& diagnosis) {
 }
 
 std::string describeRaises(const Diagnosis& diagnosis) {
-  const std::string subjects = subjectsOf(diagnosis.findings, Kind::NoBackport);
-  return subjects.empty() ? "" : ", but raises if it reaches " + subjects;
+  const std::string subjects = subjectsOf(thatRaise(diagnosis.findings));
+  const std::string blocked = join(diagnosis.drop_in.contents.blocked_methods);
+  return (subjects.empty() ? "" : ", but raises if it reaches " + subjects) +
+      (blocked.empty() ? "" : "; " + blocked + " cannot finish");
 }
 
 std::string describeVerdict(
@@ -59,7 +61,7 @@ std::string describeVerdict(
     case Diagnosis::Verdict::WithDropIn:
       return "loads with the drop-in" + runtime + describeRaises(diagnosis);
     default:
-      return "does not load" + runtime + ", with or without the drop-in";
+      return (diagnosis.drop_in.contents.is_blocked ? "no method can finish" : "does not load") + runtime + ", with or without the drop-in";
   }
 }
 
@@ -198,7 +200,10 @@ Json findingsJson(const std::vector<FindingGroup>& findings) {
     Json json;
     json["subject"] = group.subject;
     json["action"] = actionId(group.action);
-    json["detail"] = group.detail;
+    const size_t stub = group.detail.find("\n@backport(");
+    json["detail"] = group.detail.substr(0, stub);
+    json["stub"] = stub == std::string::npos ? Json() : Json(group.detail.substr(stub + 1) + "\n");
+    json["always_runs"] = group.reach == FindingGroup::Reach::Unknown ? Json() : Json(group.reach == FindingGroup::Reach::Always);
     json["precaution"] = group.kind == Kind::EdgeCase;
     json["places"] = Json::array();
     for (const FindingGroup::Place& place : group.places) {
@@ -242,6 +247,7 @@ void printJson(const Options& options, const Diagnosis& diagnosis) {
   json["stock_error"] = textOrNull(diagnosis.stock.error);
   json["drop_in_error"] = textOrNull(drop_in.error);
   json["methods"] = drop_in.contents.signatures;
+  json["blocked_methods"] = drop_in.contents.blocked_methods;
   json["allowed_inputs"] = drop_in.report.allowed_inputs;
   json["devices"] = drop_in.report.devices;
   json["device_constants"] = drop_in.contents.named_devices;

@@ -17,6 +17,7 @@ struct Options {
   std::string model;
   std::string exporter;
   std::vector<std::string> libraries;
+  std::string backports;
   bool json = false;
   bool all = false;
 

@@ -35,18 +35,6 @@ std::string destinationOf(
       "\nNothing was written. The drop-in may run the original all the same.");
 }
 
-// Even if the model loads: its calls would be saved as errors, for good.
-void requireLibraries(const Options& options, const compat::Report& report) {
-  const std::vector<FindingGroup> missing =
-      ofKind(groupFindings(report), Kind::MissingLibrary);
-  if (!missing.empty()) {
-    throw Failure(
-        "cannot convert " + options.model + " without its libraries:\n" +
-        describeFindings(missing, /*in_full=*/false) +
-        "Name each with --load-library.");
-  }
-}
-
 Reply saveTo(
     const Options& options,
     Request request,
@@ -58,7 +46,13 @@ Reply saveTo(
   };
   Reply reply = askWorker(
       options, request, Mode::DropIn, Progress("Converting", written));
-  requireLibraries(options, reply.report);
+  const std::vector<FindingGroup> missing = ofKind(groupFindings(reply.report), Kind::MissingLibrary);
+  if (!reply.loaded && !missing.empty()) {
+    throw Failure(
+        "cannot convert " + options.model + " without its libraries:\n" +
+        describeFindings(missing, /*in_full=*/false) +
+        "Name each with --load-library.");
+  }
   if (reply.write_error != 0) {
     failToWrite(options.output, reply.write_error);
   }
@@ -114,13 +108,16 @@ Reply tryOnStock(
 
 void printCaveats(const Options& options, const Reply& saved) {
   const std::vector<FindingGroup> findings = groupFindings(saved.report);
-  const std::vector<FindingGroup> raising = ofKind(findings, Kind::NoBackport);
+  const std::vector<FindingGroup> raising = thatRaise(findings);
   if (!raising.empty()) {
     std::cerr << "Warning: the converted model raises an error if it reaches "
                  "one of these.\n"
               << describeFindings(raising, /*in_full=*/false);
   }
-  const std::string unsettled = subjectsOf(findings, Kind::AmbiguousMeaning);
+  if (!saved.contents.blocked_methods.empty()) {
+    std::cerr << "These methods always do: " << join(saved.contents.blocked_methods) << ".\n";
+  }
+  const std::string unsettled = subjectsOf(ofKind(findings, Kind::AmbiguousMeaning));
   if (!unsettled.empty()) {
     std::cerr << "Without --exporter VERSION, a call raises where the release "
                  "decides its result: "

@@ -35,7 +35,7 @@ void addCaveats(const Options& options, Diagnosis& diagnosis) {
         " LIBTORCH_COMPAT_EXPORTER=VERSION to a program that uses the "
         "drop-in.");
   }
-  if (diagnosis.has(Kind::NoBackport)) {
+  if (!thatRaise(diagnosis.findings).empty()) {
     steps.push_back(
         "See whether real inputs reach what raises:\n  " +
         commandLine("run", options) + " --input ...");
@@ -45,11 +45,12 @@ void addCaveats(const Options& options, Diagnosis& diagnosis) {
 void addNextSteps(const Options& options, Diagnosis& diagnosis) {
   std::vector<std::string>& steps = diagnosis.next_steps;
   if (diagnosis.has(Kind::MissingLibrary)) {
+    const bool loads = diagnosis.verdict != Verdict::NotAtAll;
     steps.push_back(
-        "Get the library with the model's own operators or classes, built "
-        "for " +
+        std::string(loads ? "If the model gets there, get" : "Get") +
+        " the library with the model's own operators or classes, built for " +
         runtimeName(options) +
-        ". Load it before the model in your program, and here" + " with\n  " +
+        ". Load it before the model in your program, and here with\n  " +
         commandLine("check", options) + " --load-library FILE");
   }
   if (diagnosis.verdict == Verdict::NotAtAll) {
@@ -59,8 +60,8 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
           " if at all, in the program that loads it.");
     } else if (diagnosis.has(Kind::Unloadable) || steps.empty()) {
       steps.push_back(
-          "If the file may be damaged, fetch it again. Otherwise export the"
-          " model without what is named above, or with the PyTorch that "
+          std::string(diagnosis.drop_in.contents.is_blocked ? "Export" : "If the file may be damaged, fetch it again. Otherwise export") +
+          " the model without what is named above, or with the PyTorch that "
           "matches " +
           runtimeName(options) + ", or use a newer LibTorch.");
     }
@@ -70,6 +71,11 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
       placementSteps(options, diagnosis.drop_in);
   steps.insert(steps.end(), placement.begin(), placement.end());
   addCaveats(options, diagnosis);
+  if (!options.backports.empty()) {
+    steps.push_back(
+        "A program that uses the drop-in needs LIBTORCH_COMPAT_BACKPORTS=" +
+        shellWord(options.backports) + ". A converted archive does not.");
+  }
   if (diagnosis.verdict == Verdict::WithDropIn) {
     const char* gain = diagnosis.has(Kind::ChangedMeaning)
         ? "For the right results"
@@ -107,18 +113,30 @@ Diagnosis diagnose(const Options& options) {
       Progress("Loading with the drop-in"));
   diagnosis.findings = groupFindings(diagnosis.drop_in.report);
 
-  // The inspection goes on past a missing library, where a real load may not.
-  if (diagnosis.drop_in.error.empty() && diagnosis.has(Kind::MissingLibrary)) {
+  // The inspection goes on past an unknown operator with a guess at its result,
+  // which may not compile. A real load needs none.
+  Reply& drop_in = diagnosis.drop_in;
+  const bool raises = !thatRaise(diagnosis.findings).empty();
+  if (!drop_in.error.empty() && raises) {
     const Reply real = askWorker(
         options,
         makeRequest(options, Request::Task::Load),
         Mode::DropIn,
         Progress("Loading with the drop-in"));
-    diagnosis.drop_in.error = real.error;
+    drop_in.error = real.error;
+    drop_in.loaded = real.loaded;
+    drop_in.contents = real.contents;
+  }
+  for (FindingGroup& each : diagnosis.findings) {
+    if (drop_in.loaded && !thatRaise({each}).empty()) {
+      each.reach = drop_in.contents.always_reached.count(each.detail) > 0
+          ? FindingGroup::Reach::Always
+          : FindingGroup::Reach::Maybe;
+    }
   }
 
   // The stock runtime has no limits, and may take long over what we refuse.
-  if (diagnosis.drop_in.error.empty() && !diagnosis.has(Kind::Unloadable)) {
+  if (drop_in.error.empty() && !diagnosis.has(Kind::Unloadable) && !drop_in.contents.is_blocked) {
     diagnosis.stock = askWorker(
         options,
         makeRequest(options, Request::Task::Load),
@@ -126,8 +144,7 @@ Diagnosis diagnose(const Options& options) {
         Progress("Loading on the stock runtime"));
     // Where the drop-in raises, the stock runtime may abort or give garbage.
     const bool fine = diagnosis.stock.loaded &&
-        !diagnosis.has(Kind::ChangedMeaning) &&
-        !diagnosis.has(Kind::NoBackport);
+        !diagnosis.has(Kind::ChangedMeaning) && !raises;
     diagnosis.verdict = fine ? Verdict::AsItIs : Verdict::WithDropIn;
   }
   addNextSteps(options, diagnosis);

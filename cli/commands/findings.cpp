@@ -95,9 +95,16 @@ std::vector<FindingGroup> ofKind(
   return some;
 }
 
-std::string subjectsOf(const std::vector<FindingGroup>& all, Kind kind) {
+std::vector<FindingGroup> thatRaise(const std::vector<FindingGroup>& all) {
+  std::vector<FindingGroup> some = ofKind(all, Kind::MissingLibrary);
+  const std::vector<FindingGroup> others = ofKind(all, Kind::NoBackport);
+  some.insert(some.end(), others.begin(), others.end());
+  return some;
+}
+
+std::string subjectsOf(const std::vector<FindingGroup>& findings) {
   std::set<std::string> subjects;
-  for (const FindingGroup& group : ofKind(all, kind)) {
+  for (const FindingGroup& group : findings) {
     subjects.insert(group.subject);
   }
   return join({subjects.begin(), subjects.end()}, ", ");
@@ -117,6 +124,9 @@ std::string describeFindings(
         (group.subject == "prim::RaiseException" ? "raise" : group.subject);
     if (!in_full && !places.empty()) {
       text += ", " + describeBriefly(places);
+    }
+    if (group.reach != FindingGroup::Reach::Unknown) {
+      text += group.reach == FindingGroup::Reach::Always ? " (always runs)" : " (may not run)";
     }
     text += "\n";
     if (!group.detail.empty()) {

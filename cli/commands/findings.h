@@ -22,6 +22,10 @@ struct FindingGroup {
   std::string subject;
   std::string detail;
   std::vector<Place> places;
+  // Whether some method gets there whatever its inputs. Only `check` asks, and
+  // only of those that raise.
+  enum class Reach { Unknown, Always, Maybe };
+  Reach reach = Reach::Unknown;
 };
 
 // The gravest first, and otherwise as they were found.
@@ -32,8 +36,11 @@ std::vector<FindingGroup> ofKind(
     const std::vector<FindingGroup>& all,
     Kind kind);
 
+// Those that the model loads with, and that raise where it reaches them.
+std::vector<FindingGroup> thatRaise(const std::vector<FindingGroup>& all);
+
 // Such as "aten::clamp, aten::floor_divide". Empty if there is none.
-std::string subjectsOf(const std::vector<FindingGroup>& all, Kind kind);
+std::string subjectsOf(const std::vector<FindingGroup>& findings);
 
 const char* actionId(Action action); // "raises_if_reached", for --json
 

@@ -24,6 +24,7 @@ std::vector<std::string> inputFilesOf(
     const Expectation& expectation) {
   std::vector<std::string> paths = expectation.files();
   paths.push_back(options.model);
+  paths.push_back(options.backports);
   paths.insert(paths.end(), options.libraries.begin(), options.libraries.end());
   addPaths(inputs, paths);
   return paths;

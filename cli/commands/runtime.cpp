@@ -48,6 +48,7 @@ std::map<std::string, std::string> workerEnvironment(
   if (!options.exporter.empty()) {
     environment["LIBTORCH_COMPAT_EXPORTER"] = options.exporter;
   }
+  environment["LIBTORCH_COMPAT_BACKPORTS"] = options.backports;
   return environment;
 }
 
@@ -191,6 +192,7 @@ std::string commandLine(const char* command, const Options& options) {
   add("--target", options.target);
   add("--libtorch", options.libtorch);
   add("--exporter", options.exporter);
+  add("--backports", options.backports);
   for (const std::string& library : options.libraries) {
     add("--load-library", library);
   }

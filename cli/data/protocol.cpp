@@ -83,7 +83,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     tensors,
     training,
     weight_bytes,
-    named_devices)
+    named_devices,
+    blocked_methods,
+    is_blocked,
+    always_reached)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
     Request,
     task,

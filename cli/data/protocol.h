@@ -42,13 +42,11 @@ struct Request {
 };
 
 // What a module holds, in enough detail to see that a copy has lost nothing.
-struct Contents {
+struct Contents : compat::ModuleSummary {
   std::vector<std::string> signatures; // Of its own methods.
   std::vector<std::string> methods; // Also of submodules: "fc.forward".
   std::vector<std::string> tensors; // Parameters and buffers, with shapes.
   bool training = false;
-  std::map<std::string, uint64_t> weight_bytes; // By dtype, such as "bfloat16".
-  std::vector<std::string> named_devices; // By its code and its attributes.
 };
 
 struct Reply {

@@ -92,9 +92,7 @@ Contents contentsOf(const torch::jit::Module& module) {
   }
   const c10::IValue training = module.attr("training", false);
   contents.training = training.isBool() && training.toBool();
-  const compat::ModuleSummary summary = compat::summarize(module);
-  contents.weight_bytes = summary.weight_bytes;
-  contents.named_devices = summary.named_devices;
+  static_cast<compat::ModuleSummary&>(contents) = compat::summarize(module);
   return contents;
 }
 

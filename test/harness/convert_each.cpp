@@ -2,9 +2,9 @@
 //
 // Converts each archive as `torch-compat convert` does, and writes
 // NAME.converted. The command would start LibTorch anew for each, which for
-// thousands of archives takes too long. Archives that do not load are left out,
+// thousands of archives takes too long. Archives that cannot run are left out,
 // and with --with-backports also those in which no operator needs anything. One
-// that loads but cannot be converted ends the run, so that no case passes by
+// that runs but cannot be converted ends the run, so that no case passes by
 // being left out.
 
 #include <torch/csrc/jit/compat/compat.h>
@@ -34,7 +34,7 @@ bool tryConvert(
     compat::convert(path, out, options, result);
   } catch (const std::exception& error) {
     std::cerr << path << ": " << error.what() << '\n';
-    if (result.module) {
+    if (result.module && !compat::summarize(*result.module).is_blocked) {
       std::exit(1);
     }
     return false;

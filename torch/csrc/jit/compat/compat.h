@@ -79,7 +79,9 @@ struct Finding {
   Kind kind;
   Action action;
   std::string subject; // "aten::pad", "NoneType", "format version 10"
-  std::string detail; // One sentence on what is done about it.
+  // What is done about it. For an unknown operator, the lines after the first
+  // are a stub for a backport.
+  std::string detail;
   std::string archive_place; // "code/__torch__/net.py:12", or empty
   std::string source_place; // "net.py:40" in the exporter's Python, or empty
 };
@@ -185,6 +187,13 @@ constexpr char kAddedPrefix[] = "_libtorch_compat_";
 struct ModuleSummary {
   std::map<std::string, uint64_t> weight_bytes; // By dtype, such as "bfloat16".
   std::vector<std::string> named_devices; // By its code and its attributes.
+
+  // Its methods that reach a refusal whatever their inputs, and whether there
+  // are no others.
+  std::vector<std::string> blocked_methods;
+  bool is_blocked = false;
+  // The `detail` of each finding that some method reaches whatever its inputs.
+  std::set<std::string> always_reached;
 };
 LIBTORCH_COMPAT_API ModuleSummary summarize(const Module& module);
 

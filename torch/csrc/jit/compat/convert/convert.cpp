@@ -3,6 +3,7 @@
 // is why the stock library can run the result.
 
 #include <torch/csrc/jit/compat/compat.h>
+#include <torch/csrc/jit/compat/convert/blocked_methods.h>
 #include <torch/csrc/jit/compat/convert/entry_checks.h>
 #include <torch/csrc/jit/compat/convert/optimize.h>
 #include <torch/csrc/jit/compat/convert/printer_faults.h>
@@ -73,6 +74,24 @@ void requireOnCpu(const std::vector<std::string>& devices) {
   }
 }
 
+// Its refusals would be saved as errors, for good.
+void requireUsable(const Module& module, const Report& report) {
+  ModuleSummary summary;
+  findBlockedMethods(module, summary);
+  if (!summary.is_blocked) {
+    return;
+  }
+  // Each arm of a branch may have a refusal of its own.
+  std::set<std::string> reasons = summary.always_reached;
+  for (const Finding& finding : report.findings) {
+    if (summary.always_reached.empty() && (finding.kind == Finding::Kind::MissingLibrary || finding.kind == Finding::Kind::NoBackport)) {
+      reasons.insert(finding.detail);
+    }
+  }
+  throw std::runtime_error(
+      "no method of the model can finish.\n" + join({reasons.begin(), reasons.end()}, "\n"));
+}
+
 void requireSavable(const Module& module, const Report& report) {
   for (const Finding& finding : report.findings) {
     if (finding.kind == Finding::Kind::SparseTensor) {
@@ -116,6 +135,7 @@ void convert(
   DeviceTags tags(archive);
   loadForSaving(path, options, extra_files, tags, result);
   Module& module = *result.module;
+  requireUsable(module, result.report);
 
   if (!options.dtype.empty()) {
     convertWeights(module, options, tags);

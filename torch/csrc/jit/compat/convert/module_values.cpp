@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/compat/convert/module_values.h>
 
+#include <torch/csrc/jit/compat/convert/blocked_methods.h>
 #include <torch/csrc/jit/compat/core/runtime.h>
 #include <torch/csrc/jit/compat/core/walker.h>
 #include <torch/csrc/jit/compat/tables/dtypes.h>
@@ -191,6 +192,7 @@ ModuleSummary summarize(const Module& module) {
     return device;
   });
   summary.named_devices.assign(named.begin(), named.end());
+  findBlockedMethods(module, summary);
   return summary;
 }
 

@@ -3,6 +3,7 @@
 #include <torch/csrc/jit/compat/support/settings.h>
 #include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/dtypes.h>
+#include <torch/csrc/jit/compat/tables/tables.h>
 
 #include <cstdlib>
 #include <mutex>
@@ -139,6 +140,16 @@ std::shared_ptr<LoadContext> LoadContext::forBackport(
   LoadOptions options;
   options.for_later_releases = for_later_releases;
   return create(true, std::move(options), backport_passes);
+}
+
+std::shared_ptr<LoadContext> LoadContext::forUsersBackport(const LoadContext& caller) {
+  LoadOptions options;
+  options.for_later_releases = caller.options.for_later_releases;
+  auto context = create(false, std::move(options), caller.backport_passes);
+  parseRelease(newestRelease(), context->report.oldest_exporter);
+  context->users_backports = caller.users_backports;
+  context->has_low_precision = caller.has_low_precision;
+  return context;
 }
 
 std::shared_ptr<LoadContext> LoadContext::of(const SourceRange& range) {

@@ -27,6 +27,8 @@ namespace torch {
 namespace jit {
 namespace compat {
 
+class Registry;
+
 // What the caller of the load has asked for.
 struct LoadOptions {
   // `convert --dtype`. Both are numbers of c10::ScalarType.
@@ -69,6 +71,9 @@ class LoadContext {
   static std::shared_ptr<LoadContext> forBackport(
       bool for_later_releases,
       Passes backport_passes);
+  // For compiling one of the user's, which is taken for code of the newest
+  // release. It is cached too.
+  static std::shared_ptr<LoadContext> forUsersBackport(const LoadContext& caller);
 
   // Null unless the code is that of an archive or a backport being compiled.
   static std::shared_ptr<LoadContext> of(const SourceRange& range);
@@ -129,6 +134,11 @@ class LoadContext {
   // The version of its format if `convert` wrote it, or else 0. From 2 on it
   // has its upgraders, and from 3 on it keeps its meanings on later releases.
   int converted_format = 0;
+
+  // Null unless LIBTORCH_COMPAT_BACKPORTS names a file.
+  const Registry* users_backports = nullptr;
+  // By operator that nothing supplies: an annotation, guessed from its use.
+  std::map<std::string, std::string> result_types;
 
   // Of the whole archive. For a backport, of the calls compiled so far.
   CodeTraits traits;

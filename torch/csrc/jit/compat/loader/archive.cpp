@@ -5,6 +5,7 @@
 #include <torch/csrc/jit/compat/loader/deferred_debug.h>
 #include <torch/csrc/jit/compat/loader/exporter_bounds.h>
 #include <torch/csrc/jit/compat/loader/stored_tensors.h>
+#include <torch/csrc/jit/compat/ops/refusals.h>
 #include <torch/csrc/jit/compat/ops/upgraders.h>
 #include <torch/csrc/jit/compat/passes/passes.h>
 #include <torch/csrc/jit/compat/pt2/translate.h>
@@ -16,6 +17,8 @@
 #include <torch/csrc/jit/compat/tables/tables.h>
 
 #include <exception>
+#include <fstream>
+#include <sstream>
 
 namespace torch {
 namespace jit {
@@ -298,7 +301,25 @@ const Declarations& Archive::declarations() {
   return declarations_;
 }
 
+void Archive::readUsersBackports() {
+  const std::string path = usersBackportsPath();
+  if (path.empty() || context_->users_backports != nullptr) {
+    return;
+  }
+  try {
+    std::ostringstream text;
+    if (!(text << std::ifstream(path).rdbuf())) {
+      throw FormatError(path + " cannot be read, or is empty");
+    }
+    context_->users_backports = &Registry::ofUser(path, text.str());
+  } catch (const std::runtime_error& error) {
+    refuse(path, c10::str("the file of backports is not usable: ", error.what(), "."));
+  }
+  context_->users_backports->addTraitsTo(context_->traits);
+}
+
 std::string Archive::translateCode(const std::string& name) {
+  readUsersBackports();
   const Declarations& declared = declarations();
   const std::string code = readCode(storedName(name));
   if (contains(code, "ops.prim.ConstantMKLDNNTensor()\n")) {
@@ -309,7 +330,11 @@ std::string Archive::translateCode(const std::string& name) {
         "before that step.",
         Finding::Kind::MissingWeights);
   }
-  Rewritten result = rewriteSource(code, kRuntime, declared);
+  const UnknownOperators unknown = {
+      [&](const std::string& op) { return isUnknownOperator(op, *context_); },
+      !context_->options.keep_going};
+  Rewritten result = rewriteSource(code, kRuntime, declared, unknown);
+  context_->result_types.insert(result.result_types.begin(), result.result_types.end());
   for (const SourceChange& change : result.changes) {
     context_->note(
         Finding::Kind::MissingFeature,

@@ -69,6 +69,7 @@ class Archive {
   const std::string& codeReadAhead(const std::string& name);
   std::string readCode(const std::string& name);
   const Declarations& declarations();
+  void readUsersBackports();
   std::string translateCode(const std::string& name);
   std::string translateDebug(const std::string& name);
   std::string translatePickle(const std::string& name);

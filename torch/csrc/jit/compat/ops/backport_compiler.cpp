@@ -1,15 +1,18 @@
 #include <torch/csrc/jit/compat/ops/backport_compiler.h>
 
 #include <torch/csrc/jit/compat/core/walker.h>
+#include <torch/csrc/jit/compat/source/users_script.h>
 #include <torch/csrc/jit/compat/support/settings.h>
 #include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/dtypes.h>
 
+#include <torch/csrc/jit/frontend/parser.h>
 #include <torch/csrc/jit/frontend/resolver.h>
 #include <torch/csrc/jit/frontend/schema_matching.h>
 #include <torch/csrc/jit/frontend/script_type_parser.h>
 #include <torch/csrc/jit/frontend/sugared_value.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -47,6 +50,47 @@ SugaredValuePtr builtin(const std::string& op) {
       Symbol::fromQualString(op), c10::nullopt);
 }
 
+// What any backport may name.
+SugaredValuePtr commonValue(const std::string& name, Graph& graph, const SourceRange& loc) {
+  if (name == "torch") {
+    return std::make_shared<BuiltinModule>("aten");
+  }
+  if (name == "annotate" || name == "unchecked_cast") {
+    return SpecialFormValue::create(Symbol::prim(name));
+  }
+  const auto constant = namedConstant(name);
+  return constant ? std::make_shared<SimpleValue>(graph.insertConstant(*constant, loc)) : nullptr;
+}
+
+void repeatFindings(const CompiledBackport& compiled, LoadContext& context, const SourceRange& loc) {
+  for (const Finding& finding : compiled.findings) {
+    context.note(finding.kind, finding.subject, finding.detail, loc);
+  }
+}
+
+// It sees none of our helpers, which would then have to stay as they are.
+class UsersResolver : public Resolver {
+ public:
+  SugaredValuePtr resolveValue(
+      const std::string& name,
+      ResolvedFunction& function,
+      const SourceRange& loc) override {
+    LoadContext& context = *LoadContext::of(loc);
+    if (const Backport* helper = context.users_backports->function(name)) {
+      const CompiledBackport* compiled = compileBackport(context, *helper, "", {});
+      if (compiled == nullptr) {
+        throw ErrorReport(loc) << name << " calls itself";
+      }
+      repeatFindings(*compiled, context, loc);
+      return std::make_shared<FunctionValue>(compiled->function);
+    }
+    if (startsWith(name, kOpsPrefix)) {
+      return std::make_shared<BuiltinModule>(name.substr(sizeof(kOpsPrefix) - 1));
+    }
+    return commonValue(name, *function.graph(), loc);
+  }
+};
+
 class BackportResolver : public Resolver {
  public:
   BackportResolver(std::string op, std::vector<TypePtr> types)
@@ -56,8 +100,8 @@ class BackportResolver : public Resolver {
       const std::string& name,
       ResolvedFunction& function,
       const SourceRange& loc) override {
-    if (name == "torch" || name == "prim" || name == "quantized") {
-      return std::make_shared<BuiltinModule>(name == "torch" ? "aten" : name);
+    if (name == "prim" || name == "quantized") {
+      return std::make_shared<BuiltinModule>(name);
     }
     if (name == "OP") {
       return op_.empty() ? nullptr : builtin(op_);
@@ -65,15 +109,8 @@ class BackportResolver : public Resolver {
     if (name == "fail") {
       return builtin("prim::RaiseException");
     }
-    if (name == "annotate" || name == "unchecked_cast") {
-      return SpecialFormValue::create(Symbol::prim(name));
-    }
-    if (const auto constant = namedConstant(name)) {
-      return std::make_shared<SimpleValue>(
-          function.graph()->insertConstant(*constant, loc));
-    }
     return Registry::get().function(name) ? builtin(kHelperNamespace + name)
-                                          : nullptr;
+                                          : commonValue(name, *function.graph(), loc);
   }
 
   TypePtr resolveType(const std::string& name, const SourceRange&) override {
@@ -176,6 +213,30 @@ std::unique_ptr<CompiledBackport> compile(
   return compiled;
 }
 
+// The number of the line that its header starts at.
+size_t firstLineOf(const Backport& function) {
+  return function.line - std::count(function.header.begin(), function.header.end(), '\n');
+}
+
+std::unique_ptr<CompiledBackport> compileUsers(
+    const LoadContext& caller,
+    const Backport& function,
+    size_t serial) {
+  const auto context = LoadContext::forUsersBackport(caller);
+  const std::string rest = function.header.substr(function.header.find('(')) + function.body;
+  function.registry->addTraitsTo(context->traits);
+  auto compiled = std::make_unique<CompiledBackport>();
+  compiled->function = &compileFunction(
+      compiled->unit,
+      c10::QualifiedName(kBackportPrefix),
+      c10::str("def ", function.name, "_", serial, rest, context->tag()),
+      function.file,
+      firstLineOf(function),
+      std::make_shared<UsersResolver>());
+  compiled->findings = context->report.findings;
+  return compiled;
+}
+
 // Two archives may have different classes of one name.
 void appendKey(std::string& key, const TypePtr& type) {
   key += type->annotation_str() + ";";
@@ -237,8 +298,10 @@ const CompiledBackport* compileBackport(
   static auto& mutex = *new std::recursive_mutex;
   static auto& cache =
       *new std::unordered_map<std::string, std::unique_ptr<CompiledBackport>>;
+  static size_t count = 0;
 
-  std::string key = function.name + ";" + op +
+  const bool is_users = function.registry->isUsers();
+  std::string key = c10::str(&function, is_users && context.has_low_precision, op) +
       (context.options.for_later_releases ? ";later;" : ";") +
       (context.specialized ? "called;" : "");
   for (const TypePtr& type : types) {
@@ -249,13 +312,27 @@ const CompiledBackport* compileBackport(
   std::unique_ptr<CompiledBackport>& compiled = entry.first->second;
   if (entry.second) {
     try {
-      compiled = compile(context, function, op, types, cache.size());
+      compiled = is_users ? compileUsers(context, function, ++count)
+                          : compile(context, function, op, types, ++count);
     } catch (...) {
       cache.erase(key);
       throw;
     }
   }
   return compiled.get();
+}
+
+const FunctionSchema& signatureOf(const Backport& function) {
+  static auto& mutex = *new std::mutex;
+  static auto& known = *new std::unordered_map<const Backport*, FunctionSchema>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  if (known.count(&function) == 0) {
+    Parser parser(std::make_shared<Source>(
+        function.header + function.body + "\n", function.file, firstLineOf(function)));
+    const Def definition(parser.parseFunction(/*is_method=*/false));
+    known.emplace(&function, ScriptTypeParser().parseSchemaFromDef(definition, /*skip_self=*/false));
+  }
+  return known.at(&function);
 }
 
 Value* emitFunctionCall(
@@ -275,6 +352,7 @@ Value* emitBackport(
     const CompiledBackport& compiled,
     const Call& call,
     const std::vector<Value*>& inputs) {
+  repeatFindings(compiled, call.context, call.loc);
   return emitCompiled(compiled, compiled.inlined, call, inputs);
 }
 

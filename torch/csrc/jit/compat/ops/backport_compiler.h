@@ -21,15 +21,20 @@ struct CompiledBackport {
   Function* function = nullptr; // Null when it does not compile.
   bool inlined = false;
   std::string refusal; // Why it cannot run at all, if that is so.
+  std::vector<Finding> findings; // In one of the user's.
 };
 
-// `op` is what OP stands for. Null while this very thing is being compiled, so
+// `op` is what OP stands for. One of the user's has the types that it declares,
+// and throws ErrorReport if it does not compile. Null while this very thing is being compiled, so
 // that a backport does not end up calling itself.
 const CompiledBackport* compileBackport(
     const LoadContext& context,
     const Backport& function,
     const std::string& op,
     const std::vector<TypePtr>& types);
+
+// As its header declares it, with the defaults. Throws ErrorReport.
+const FunctionSchema& signatureOf(const Backport& function);
 
 // Inlines it, or calls it. Saving the module then saves the function with it.
 Value* emitBackport(

@@ -183,6 +183,14 @@ Value* Binding::emit(size_t index, const Call& call) const {
       ->output();
 }
 
+std::vector<Value*> Binding::emitAll(const Call& call) const {
+  std::vector<Value*> values(places_.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = emit(i, call);
+  }
+  return values;
+}
+
 IValue Binding::defaultValue(size_t index) const {
   return schema_->arguments()[index].default_value().value_or(IValue());
 }
@@ -240,6 +248,11 @@ std::string baseNameOf(const std::string& op) {
 
 std::string baseNameOf(const Node& node) {
   return baseNameOf(node.kind().toQualString());
+}
+
+bool isPyTorchOperator(const std::string& op) {
+  return startsWith(op, "aten::") || startsWith(op, "prim::") ||
+      startsWith(op, "quantized::") || startsWith(op, "prepacked::");
 }
 
 bool isTensors(const TypePtr& type) {

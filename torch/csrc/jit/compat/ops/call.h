@@ -61,6 +61,7 @@ class Binding {
   // These take the index of an argument in the schema.
   TypePtr type(size_t index, const Call& call) const;
   Value* emit(size_t index, const Call& call) const;
+  std::vector<Value*> emitAll(const Call& call) const;
 
   bool isOmitted(size_t index) const {
     return places_[index] == kOmitted;
@@ -103,6 +104,9 @@ std::string withoutInPlace(const std::string& op);
 // Such as "relu" for both aten::relu and aten::relu_. Empty outside of aten.
 std::string baseNameOf(const std::string& op);
 std::string baseNameOf(const Node& node);
+
+// As opposed to one of another library, such as torchvision.
+bool isPyTorchOperator(const std::string& op);
 
 // A tensor, an optional one, or a list of them.
 bool isTensors(const TypePtr& type);

@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/ops/choose.h>
 
 #include <torch/csrc/jit/compat/ops/module_index.h>
+#include <torch/csrc/jit/compat/ops/refusals.h>
 #include <torch/csrc/jit/compat/ops/run_time_choices.h>
 #include <torch/csrc/jit/compat/ops/unsettled_meanings.h>
 #include <torch/csrc/jit/compat/ops/upgraders.h>
@@ -16,11 +17,6 @@ namespace torch {
 namespace jit {
 namespace compat {
 namespace {
-
-bool isPyTorchOperator(const std::string& op) {
-  return startsWith(op, "aten::") || startsWith(op, "prim::") ||
-      startsWith(op, "quantized::") || startsWith(op, "prepacked::");
-}
 
 // Whether the result has the type that it has in the exporter. An implicit
 // conversion can pick another overload, such as frexp of a float for a tensor.
@@ -153,42 +149,6 @@ class Chooser {
     return c10::nullopt;
   }
 
-  // Without the type of its result, the code after the call cannot be compiled.
-  Plan refusal(const Call& call) const {
-    const std::vector<Binding> bindings = Binding::toNewest(call);
-    const bool has_others =
-        !getAllOperatorsFor(Symbol::fromQualString(call.op)).empty();
-    const bool needs_library = !isPyTorchOperator(call.op) && !has_others;
-    const std::string why = needs_library
-        ? call.op +
-            " comes from an operator library that is not loaded. Load that "
-            "library, built for this LibTorch, before the model."
-        : c10::str(
-              "LibTorch ",
-              kRuntime.str(),
-              " has no ",
-              call.op,
-              has_others ? " for these arguments" : "",
-              ", and there is no backport. Export the model without it, or "
-              "use ",
-              context_.mayBeNewer() ? "a newer LibTorch."
-                                    : "the LibTorch that exported it.");
-    if (!bindings.empty()) {
-      return planRaise(
-          needs_library ? Finding::Kind::MissingLibrary
-                        : Finding::Kind::NoBackport,
-          why,
-          bindings[0].resultType());
-    }
-    context_.note(
-        needs_library ? Finding::Kind::MissingLibrary
-                      : Finding::Kind::Unloadable,
-        call.op,
-        why,
-        call.loc);
-    return {Finding::Kind::Unloadable, why, nullptr};
-  }
-
   Value* carryOut(const Plan& plan, const Call& call) const {
     // One function may fix the operator on one runtime, and supply it on
     // another.
@@ -283,6 +243,9 @@ Value* emitChosen(
     const std::function<Value*()>& emit_stock) {
   LoadContext& context = call.context;
   const Chooser chooser(context, caller);
+  if (const auto plan = planUsersBackport(call)) {
+    return chooser.carryOut(*plan, call);
+  }
   if (!context.isBackport()) {
     checkUnsettledMeanings(
         call, [&](const Call& each) { return chooser.unfixed(each); });
@@ -311,7 +274,7 @@ Value* emitChosen(
     if (const auto plan = chooser.replacement(call)) {
       return chooser.carryOut(*plan, call);
     }
-    const Plan refusal = chooser.refusal(call);
+    const Plan refusal = planRefusal(call);
     if (refusal.emit) {
       return chooser.carryOut(refusal, call);
     }

@@ -74,11 +74,23 @@ int indexOf(const FunctionSchema& schema, const std::string& name) {
   return schema.argumentIndexWithName(name).value_or(Passing::kNothing);
 }
 
+// The table has few schemas of other libraries, and those change with their
+// versions. So for such an operator the function's own header is a schema too.
+std::vector<Binding> bindingsFor(const Backport& function, const Call& call) {
+  std::vector<Binding> bindings = Binding::toNewest(call);
+  if (bindings.empty() && !isPyTorchOperator(call.op) && function.rest_from == Backport::kNoRest) {
+    if (auto own = Binding::of(signatureOf(function), call)) {
+      bindings.push_back(std::move(*own));
+    }
+  }
+  return bindings;
+}
+
 c10::optional<Passing> passToBackport(
     const Backport& function,
     const Call& call,
     RunTimeChecks checks) {
-  for (Binding& binding : Binding::toNewest(call)) {
+  for (Binding& binding : bindingsFor(function, call)) {
     Passing passing{std::move(binding), {}, {}};
     for (const Backport::Parameter& parameter : function.parameters) {
       const int source = indexOf(passing.binding.schema(), parameter.name);
@@ -288,6 +300,27 @@ MaybePlan planBackport(
       }};
 }
 
+MaybePlan planUsersBackport(const Call& call) {
+  const Registry* users = call.context.users_backports;
+  if (users == nullptr || users->uses(call.op).empty() || isNative(call)) {
+    return c10::nullopt;
+  }
+  for (const BackportUse& use : users->uses(call.op)) {
+    const auto binding = Binding::of(signatureOf(*use.function), call);
+    const CompiledBackport* compiled =
+        binding ? compileBackport(call.context, *use.function, "", {}) : nullptr;
+    if (compiled != nullptr) {
+      return Plan{
+          Finding::Kind::MissingFeature,
+          "The function " + use.function->name + " in " + use.function->file + " supplies it.",
+          [compiled, binding = *binding](const Call& call) {
+            return emitBackport(*compiled, call, binding.emitAll(call));
+          }};
+    }
+  }
+  return c10::nullopt;
+}
+
 MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks) {
   const FunctionSchema* older = nullptr;
   c10::optional<Passing> best;
@@ -365,7 +398,12 @@ Plan planRaise(
   const auto emit = [why, result](const Call& call) {
     Graph& graph = call.graph;
     Value* message = graph.insertConstant(kMessagePrefix + why);
-    call.as("prim::RaiseException", {{message, ""}}).emitStock();
+    if (call.context.options.keep_going) {
+      // A raise would cut off what follows. findBlockedMethods takes this for one.
+      graph.insertNode(graph.create(prim::Print, {message}, 0));
+    } else {
+      call.as("prim::RaiseException", {{message, ""}}).emitStock();
+    }
     Node* unreached =
         graph.createUninitialized(result ? result : TensorType::get());
     return graph.insertNode(unreached)->output();

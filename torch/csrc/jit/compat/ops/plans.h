@@ -43,6 +43,9 @@ MaybePlan planBackport(
     const Call& call,
     RunTimeChecks checks);
 
+// A function of the user's file, for a call that the runtime does not take.
+MaybePlan planUsersBackport(const Call& call);
+
 // Calls an overload that the runtime has, without the arguments that it lacks.
 MaybePlan planOlderOverload(const Call& call, RunTimeChecks checks);
 

@@ -1,9 +1,13 @@
 #include <torch/csrc/jit/compat/ops/registry.h>
 
+#include <torch/csrc/jit/compat/source/users_script.h>
 #include <torch/csrc/jit/compat/support/embedded.h>
+#include <torch/csrc/jit/compat/support/errors.h>
 #include <torch/csrc/jit/compat/support/text.h>
 
-#include <stdexcept>
+#include <map>
+#include <memory>
+#include <mutex>
 
 namespace torch {
 namespace jit {
@@ -14,12 +18,10 @@ EmbeddedFiles scriptFiles(); // The build generates it.
 namespace {
 
 [[noreturn]] void malformed(
-    const char* file,
+    const std::string& file,
     const Statement& statement,
     const char* what) {
-  throw std::logic_error(
-      std::string("libtorch-compat: ") + file + ":" +
-      std::to_string(statement.line()) + ": " + what);
+  throw FormatError(file + ":" + std::to_string(statement.line()) + ": " + what);
 }
 
 std::string unquoted(const Statement& statement, size_t index) {
@@ -33,7 +35,7 @@ std::string operatorName(const Statement& statement, size_t index) {
 }
 
 void readDecorator(
-    const char* file,
+    const std::string& file,
     const Statement& statement,
     std::vector<std::pair<std::string, BackportUse>>& decorations) {
   using Kind = BackportUse::Kind;
@@ -98,6 +100,7 @@ void readDecorator(
 void readParameters(const Statement& header, Backport& function) {
   std::vector<Backport::Parameter>& parameters = function.parameters;
   bool at_name = true;
+  bool in_default = false;
   for (size_t i = 3; i < header.tokens().size() && header.tokens()[i].depth > 0;
        ++i) {
     const bool outermost = header.tokens()[i].depth == 1;
@@ -107,12 +110,14 @@ void readParameters(const Statement& header, Backport& function) {
       at_name = false;
     } else if (at_name) {
       parameters.push_back({header.text(i), "Tensor"});
-      at_name = false;
+      at_name = in_default = false;
     } else if (outermost && header.is(i, ",")) {
       at_name = true;
+    } else if (parameters.empty() || (outermost && header.is(i, "="))) {
+      in_default = true;
     } else if (outermost && header.is(i, ":")) {
       parameters.back().annotation.clear();
-    } else {
+    } else if (!in_default) {
       parameters.back().annotation += header.text(i);
     }
   }
@@ -122,17 +127,42 @@ void readParameters(const Statement& header, Backport& function) {
 
 const Registry& Registry::get() {
   static const Registry* index = [] {
-    Registry all;
+    auto* all = new Registry;
     for (const EmbeddedFile& file : scriptFiles()) {
-      all.read(file.name, file.text);
+      all->read(file.name, file.text);
     }
-    return new Registry(std::move(all));
+    return all;
   }();
   return *index;
 }
 
+// Never freed, as the functions that are compiled from it are not.
+const Registry& Registry::ofUser(const std::string& file, const std::string& text) {
+  static auto& mutex = *new std::mutex;
+  static auto& known = *new std::map<std::string, std::unique_ptr<Registry>>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  std::unique_ptr<Registry>& registry = known[file + '\0' + text];
+  if (!registry) {
+    auto fresh = std::make_unique<Registry>();
+    fresh->is_users_ = true;
+    fresh->read(file, respellUsersScript(text));
+    if (fresh->uses_.empty()) {
+      throw FormatError(file + ": no function has @backport(\"namespace::op\")");
+    }
+    registry = std::move(fresh);
+  }
+  return *registry;
+}
+
+void Registry::addTraitsTo(CodeTraits& traits) const {
+  for (const auto& each : functions_) {
+    traits.addCode(each.second.body);
+  }
+  traits.writes_in_place = true; // `x += y` and `x[i] = y` name no operator.
+}
+
 Backport& Registry::define(
-    const char* file,
+    const std::string& file,
     const Statement& header,
     Decorations& decorations) {
   size_t line = header.line();
@@ -148,7 +178,8 @@ Backport& Registry::define(
           "",
           file,
           line,
-          Backport::kNoRest});
+          Backport::kNoRest,
+          this});
   if (!added.second) {
     malformed(file, header, "another function has this name");
   }
@@ -167,7 +198,7 @@ Backport& Registry::define(
   return added.first->second;
 }
 
-void Registry::read(const char* file, const std::string& source) {
+void Registry::read(const std::string& file, const std::string& source) {
   Decorations decorations;
   Backport* current = nullptr;
   size_t copied = 0;
@@ -178,6 +209,8 @@ void Registry::read(const char* file, const std::string& source) {
       current->body.append(source, copied, end - copied);
     } else if (statement.is(0, "def")) {
       current = &define(file, statement, decorations);
+    } else if (is_users_ && !(statement.is(0, "@") && statement.is(1, "backport"))) {
+      malformed(file, statement, "expected a function, or @backport(\"namespace::op\")");
     } else if (statement.is(0, "@")) {
       readDecorator(file, statement, decorations);
     } else if (statement.is(0, "alias")) {

@@ -5,6 +5,7 @@
 // older one to a newer runtime. CONTRIBUTING.md describes their form.
 
 #include <torch/csrc/jit/compat/source/statements.h>
+#include <torch/csrc/jit/compat/source/traits.h>
 #include <torch/csrc/jit/compat/support/release.h>
 
 #include <string>
@@ -14,6 +15,8 @@
 namespace torch {
 namespace jit {
 namespace compat {
+
+class Registry;
 
 struct Backport {
   struct Parameter {
@@ -32,6 +35,8 @@ struct Backport {
   // one on, and is not among `parameters`.
   size_t rest_from;
   static constexpr size_t kNoRest = -1;
+
+  const Registry* registry; // Of its file.
 };
 
 // One operator named by one decorator.
@@ -87,6 +92,16 @@ class Registry {
   // Of the embedded files, read at the first call.
   static const Registry& get();
 
+  // Of the user's file, which may have only helpers and @backport functions.
+  // Throws FormatError or LimitError.
+  static const Registry& ofUser(const std::string& file, const std::string& text);
+
+  bool isUsers() const {
+    return is_users_;
+  }
+  // Adds what the user's functions do.
+  void addTraitsTo(CodeTraits& traits) const;
+
   // Operators go by their qualified names, such as "aten::pad".
   const std::vector<BackportUse>& uses(const std::string& op) const;
   // These are not among the uses.
@@ -105,12 +120,13 @@ class Registry {
   static const std::vector<BackportUse>& find(
       const UsesByOperator& all,
       const std::string& op);
-  void read(const char* file, const std::string& source);
+  void read(const std::string& file, const std::string& source);
   Backport& define(
-      const char* file,
+      const std::string& file,
       const Statement& header,
       Decorations& decorations);
 
+  bool is_users_ = false;
   std::unordered_map<std::string, Backport> functions_;
   UsesByOperator uses_;
   UsesByOperator faster_forms_;

@@ -89,12 +89,8 @@ MaybePlan planUpgrader(const Call& call) {
         "PyTorch " + use.fixed_in.str() +
             " removed it, or this form of it. The drop-in supplies it.",
         [&use, binding = *binding](const Call& call) {
-          std::vector<Value*> inputs(use.function->parameters.size());
-          for (size_t i = 0; i < inputs.size(); ++i) {
-            inputs[i] = binding.emit(i, call);
-          }
           return callUpgrader(
-              *use.function, call.graph, call.loc, std::move(inputs));
+              *use.function, call.graph, call.loc, binding.emitAll(call));
         }};
   }
   return c10::nullopt;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <torch/csrc/jit/compat/pt2/expressions.h>
-#include <torch/csrc/jit/compat/pt2/schemas.h>
+#include <torch/csrc/jit/compat/tables/schemas.h>
 #include <torch/csrc/jit/compat/pt2/strides.h>
 #include <torch/csrc/jit/compat/support/release.h>
 

@@ -67,10 +67,14 @@ class Rewriter {
     }
   }
 
-  Rewritten run() {
+  Rewritten run(const UnknownOperators& unknown) {
     UnionRewriter unions(statement_, runtime_);
     ContextRewriter contexts(statement_, runtime_);
+    UnknownCallRewriter unknown_calls(statement_, unknown);
     while (statement_.next()) {
+      if (unknown_calls.removeUnreached()) {
+        continue;
+      }
       if (statement_.indent() == 0) {
         in_enum_ = runtime_ < kEnumsSince && startsEnum(statement_);
         sets_state_ = set_state_classes_.count(statement_.line()) > 0;
@@ -90,7 +94,9 @@ class Rewriter {
           rewriteToken(i);
         }
       }
+      unknown_calls.rewrite();
     }
+    result_.result_types = std::move(unknown_calls.result_types);
     result_.text = statement_.apply(result_.edits);
     return std::move(result_);
   }
@@ -308,8 +314,9 @@ void collectDeclarations(
 Rewritten rewriteSource(
     const std::string& source,
     Release runtime,
-    const Declarations& declarations) {
-  return Rewriter(source, runtime, declarations).run();
+    const Declarations& declarations,
+    const UnknownOperators& unknown) {
+  return Rewriter(source, runtime, declarations).run(unknown);
 }
 
 } // namespace compat

@@ -5,6 +5,7 @@
 
 #include <torch/csrc/jit/compat/format/debug_records.h>
 #include <torch/csrc/jit/compat/source/enums.h>
+#include <torch/csrc/jit/compat/source/unknown_calls.h>
 #include <torch/csrc/jit/compat/support/release.h>
 
 #include <map>
@@ -37,6 +38,7 @@ struct Rewritten {
   std::string text;
   std::vector<TextEdit> edits;
   std::vector<SourceChange> changes;
+  std::map<std::string, std::string> result_types; // Of unknown operators.
 };
 
 // The rewritten code may lead the runtime to ask for a record by another name.
@@ -59,7 +61,8 @@ void collectDeclarations(
 Rewritten rewriteSource(
     const std::string& source,
     Release runtime,
-    const Declarations& declarations);
+    const Declarations& declarations,
+    const UnknownOperators& unknown);
 
 } // namespace compat
 } // namespace jit

@@ -62,6 +62,10 @@ bool statedExporter(Release& exporter) {
   return false;
 }
 
+std::string usersBackportsPath() {
+  return environment("LIBTORCH_COMPAT_BACKPORTS");
+}
+
 void printLine(const std::string& text) {
   std::fprintf(stderr, "%s%s\n", kMessagePrefix, text.c_str());
 }

@@ -21,6 +21,9 @@ bool logsGraphAfter(const std::string& pass);
 // LIBTORCH_COMPAT_EXPORTER, as it is now. False when unset or malformed.
 bool statedExporter(Release& exporter);
 
+// LIBTORCH_COMPAT_BACKPORTS, as it is now. Empty when unset.
+std::string usersBackportsPath();
+
 // To the standard error stream, in one piece.
 void printLine(const std::string& text);
 

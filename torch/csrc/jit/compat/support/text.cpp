@@ -1,6 +1,7 @@
 #include <torch/csrc/jit/compat/support/text.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace torch {
 namespace jit {
@@ -49,6 +50,25 @@ std::vector<std::string> split(const std::string& text, char separator) {
     } else {
       parts.back() += c;
     }
+  }
+  return parts;
+}
+
+std::vector<std::string> splitList(const std::string& text) {
+  std::vector<std::string> parts;
+  int depth = 0;
+  size_t start = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    depth += std::strchr("([", text[at])
+        ? 1
+        : (std::strchr(")]", text[at]) ? -1 : 0);
+    if (text[at] == ',' && depth == 0) {
+      parts.push_back(text.substr(start, at - start));
+      start = at + 2;
+    }
+  }
+  if (start < text.size()) {
+    parts.push_back(text.substr(start));
   }
   return parts;
 }

@@ -27,6 +27,8 @@ bool isOneOf(const std::string& text, std::initializer_list<const char*> names);
 
 std::string trim(const std::string& text);
 std::vector<std::string> split(const std::string& text, char separator);
+// At each ", " outside of brackets.
+std::vector<std::string> splitList(const std::string& text);
 std::string join(
     const std::vector<std::string>& parts,
     const char* separator = ", ");

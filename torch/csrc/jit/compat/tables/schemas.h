@@ -1,6 +1,6 @@
 #pragma once
 
-// An operator's schema, from the text of tables/newest_schemas.txt.
+// An operator's schema, from the text of newest_schemas.txt.
 
 #include <string>
 #include <vector>
@@ -8,7 +8,6 @@
 namespace torch {
 namespace jit {
 namespace compat {
-namespace pt2 {
 
 struct Schema {
   struct Formal {
@@ -27,7 +26,6 @@ struct Schema {
 // The overloads of an operator such as "aten::add".
 std::vector<Schema> schemasOf(const std::string& op);
 
-} // namespace pt2
 } // namespace compat
 } // namespace jit
 } // namespace torch

@@ -1,5 +1,6 @@
-#include <torch/csrc/jit/compat/pt2/schemas.h>
+#include <torch/csrc/jit/compat/tables/schemas.h>
 
+#include <torch/csrc/jit/compat/support/text.h>
 #include <torch/csrc/jit/compat/tables/tables.h>
 
 #include <cstring>
@@ -7,28 +8,7 @@
 namespace torch {
 namespace jit {
 namespace compat {
-namespace pt2 {
 namespace {
-
-// At the commas outside brackets. No operator on tensors has one in a string.
-std::vector<std::string> splitList(const std::string& text) {
-  std::vector<std::string> parts;
-  int depth = 0;
-  size_t start = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    depth += std::strchr("([", text[at])
-        ? 1
-        : (std::strchr(")]", text[at]) ? -1 : 0);
-    if (text[at] == ',' && depth == 0) {
-      parts.push_back(text.substr(start, at - start));
-      start = at + 2;
-    }
-  }
-  if (start < text.size()) {
-    parts.push_back(text.substr(start));
-  }
-  return parts;
-}
 
 Schema::Formal formalOf(const std::string& text, bool is_keyword_only) {
   const size_t equals = text.find('=');
@@ -79,7 +59,6 @@ std::vector<Schema> schemasOf(const std::string& op) {
   return schemas;
 }
 
-} // namespace pt2
 } // namespace compat
 } // namespace jit
 } // namespace torch
