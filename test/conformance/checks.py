@@ -147,6 +147,9 @@ def unmatched(results: Results) -> list[str]:
         "low_precision",
         "gpu_only",
         "detection",
+        "graphs",
+        "quantization",
+        "forces",
         "scalars",
         "kinks",
     )

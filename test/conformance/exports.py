@@ -16,7 +16,8 @@ from running import NEWEST
 
 HERE = Path(__file__).resolve().parent
 SEED = 5
-WITH_TORCHVISION = "2.10"
+# The written cases that need other libraries, each with the release that has those.
+WITH_LIBRARIES = {"detection": "2.10", "graphs": "2.7", "quantization": "2.10"}
 SCHEMAS = HERE.parents[1] / "torch/csrc/jit/compat/tables/newest_schemas.txt"
 # One of each form.
 SOME_OF_FOREACH = "_foreach_(add_|addcmul_|copy_|maximum_|norm|pow|powsum|sqrt_|zero_)"
@@ -37,14 +38,21 @@ def of_written(names: Iterable[str]) -> list[Path]:
     return export_cases(NEWEST, HERE / "export_written.py", dict.fromkeys(names, ""))
 
 
-def of_detection() -> list[Path]:
-    return [export(WITH_TORCHVISION, HERE / "export_detection.py")]
+def of_libraries(titles: Iterable[str] = WITH_LIBRARIES) -> list[Path]:
+    return [export(WITH_LIBRARIES[title], HERE / f"export_{title}.py") for title in titles]
+
+
+def force_layers() -> list[str]:
+    return list(json.loads((export(NEWEST, HERE / "force_layers.py") / "names.json").read_text()))
+
+
+def of_forces(layers: Iterable[str]) -> list[Path]:
+    return export_cases(NEWEST, HERE / "export_forces.py", dict.fromkeys(layers, ""))
 
 
 def everything() -> Path:
-    return joined(
-        of_opinfo(parts_matching(""), True) + of_written(written.names()) + of_detection()
-    )
+    found = of_opinfo(parts_matching(""), True) + of_written(written.names())
+    return joined(found + of_libraries() + of_forces(force_layers()))
 
 
 def sample(one_in: int = 1, seed: str = "") -> Path:
@@ -53,8 +61,8 @@ def sample(one_in: int = 1, seed: str = "") -> Path:
     def part(names: Iterable[str]) -> list[str]:
         return [name for name in names if not random.Random(f"{seed} {name}").randrange(one_in)]
 
-    entries = part(catalog()["entries"])
-    return joined(of_opinfo(entries, False) + of_written(part(written.names())) + of_detection())
+    found = of_opinfo(part(catalog()["entries"]), False) + of_written(part(written.names()))
+    return joined(found + of_libraries() + of_forces(part(force_layers())))
 
 
 def far_from_zero(full: bool) -> Path:
@@ -96,9 +104,8 @@ def matching(pattern: str) -> Path:
     """Has all cases whose name matches, and few others."""
     search = re.compile(pattern).search
     found = of_opinfo(parts_matching(pattern), True) + of_written(filter(search, written.names()))
-    if not found or search("written.detection/nms") or search("written.detection/roi_align"):
-        found += of_detection()
-    return joined(found)
+    found += of_forces(name for name in force_layers() if search(f"written.forces/{name}"))
+    return joined(found + of_libraries())
 
 
 def as_pt2(pattern: str = "") -> Path:

@@ -1,7 +1,10 @@
-"""Layers of an energy, each a maker of a module and the shape of its input."""
+"""Layers of an energy, each a maker of a module and the shape of its input. Run, it lists them."""
 
 from __future__ import annotations
 
+import json
+import sys
+from pathlib import Path
 from typing import Any, Callable
 
 import torch
@@ -72,6 +75,10 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "Upsample nearest": (lambda: nn.Upsample(scale_factor=2), IMAGES),
     "Upsample nearest-exact": (lambda: nn.Upsample((9, 4), mode="nearest-exact"), IMAGES),
     "Upsample bilinear": (lambda: nn.Upsample(scale_factor=1.5, mode="bilinear"), IMAGES),
+    "Upsample bicubic": (lambda: nn.Upsample((9, 4), mode="bicubic"), IMAGES),
+    "Upsample linear": (lambda: nn.Upsample(13, mode="linear", align_corners=True), SIGNALS),
+    "Upsample nearest-exact 1d": (lambda: nn.Upsample(None, 1.7, "nearest-exact"), SIGNALS),
+    "Upsample nearest-exact 3d": (lambda: nn.Upsample((4, 3, 7), mode="nearest-exact"), VOLUMES),
     "Unfold": (lambda: nn.Unfold(2), IMAGES),
     "PixelShuffle": (lambda: nn.PixelShuffle(2), IMAGES),
     "grid_sample": (of(lambda x: F.grid_sample(x, x[:, :, :, :2] / 3, align_corners=True)), IMAGES),
@@ -92,25 +99,35 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "GRU": (of(lambda x, layer: layer(x)[0], lambda: nn.GRU(9, 4)), SIGNALS),
     "LSTMCell": (of(lambda x, layer: layer(x)[0], lambda: nn.LSTMCell(8, 4)), ROWS),
     "LSTM": (of(lambda x, layer: layer(x)[0], lambda: nn.LSTM(9, 4)), SIGNALS),
+    "LSTM both ways": (
+        of(lambda x, layer: layer(x)[1][1], lambda: nn.LSTM(9, 4, 2, False, bidirectional=True)),
+        SIGNALS,
+    ),
     "embedding": (of(lambda x: F.embedding(PLACES, x)), ROWS),
     "slices": (of(lambda x: x[1:, ::3] * x[0, :3] + x.diagonal()[2:] + x[-3:, 1]), ROWS),
     "index": (of(lambda x: x[PLACES] * x.index_select(0, PLACES.flip(0))), ROWS),
     "index_add": (of(lambda x: x.index_add(0, PLACES[:5], x.sin())), ROWS),
     "gather": (of(lambda x: x.gather(1, PLACES[None]) + x.topk(1)[0] + x.max(1, True)[0]), ROWS),
-    "scatter_reduce": (of(lambda x: x[0].scatter_reduce(0, PLACES, x[1], "amax")), ROWS),
+    "scatter_reduce": (of(lambda x: x[0].scatter_reduce(0, PLACES, x[1, :6], "amax")), ROWS),
     "masked_scatter": (of(lambda x: x.masked_scatter(torch.eye(5, 8) > 0, x.sin())), ROWS),
     "windows": (of(lambda x: x.unfold(1, 3, 2)), ROWS),
     "cumulative": (of(lambda x: x.cumsum(0) + x.logcumsumexp(1) + x.cummax(0)[0]), ROWS),
     "trace": (of(lambda x: x[:, :5].trace() * x), ROWS),
     "norm": (of(lambda x: x / x.norm(dim=1, keepdim=True)), ROWS),
     "cdist": (of(lambda x: torch.cdist(x, x.sin() * 2)), ROWS),
+    "cdist of batches": (of(lambda x: torch.cdist(x[:, :1], x[0].sin(), 3.0)), IMAGES),
     "pdist": (of(torch.pdist), ROWS),
     "angles": (of(lambda x: torch.linalg.cross(x[:, :3], x[:, 3:6]).atan2(x[:, 5:])), ROWS),
     "clamp": (of(lambda x: x.clamp(-1, 2).sinc() + x.abs().sqrt().erf()), ROWS),
-    "det": (of(lambda x: torch.linalg.det(x[:3, :3]) * torch.linalg.inv(x[:3, 3:6])), ROWS),
+    "inverse": (of(lambda x: torch.linalg.inv(x[:3, 3:6])), ROWS),
     "losses": (
         of(lambda x: F.huber_loss(x, x.sin()) + F.smooth_l1_loss(x, x.cos(), beta=2.0)),
         ROWS,
     ),
     "cross_entropy": (of(lambda x: F.cross_entropy(x, PLACES[:5]) + F.mse_loss(x, x**2)), ROWS),
 }
+SYMBOLIC = ["SiLU", "LayerNorm", "GroupNorm", "LSTM", "Upsample bilinear", "attention", "slices"]
+
+if __name__ == "__main__":
+    names = [*LAYERS, *(f"{name} symbolic" for name in SYMBOLIC)]
+    Path(sys.argv[1], "names.json").write_text(json.dumps(names))

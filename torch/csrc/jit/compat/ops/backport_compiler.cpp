@@ -330,7 +330,7 @@ const FunctionSchema& signatureOf(const Backport& function) {
     Parser parser(std::make_shared<Source>(
         function.header + function.body + "\n", function.file, firstLineOf(function)));
     const Def definition(parser.parseFunction(/*is_method=*/false));
-    known.emplace(&function, ScriptTypeParser().parseSchemaFromDef(definition, /*skip_self=*/false));
+    known.emplace(&function, ScriptTypeParser(nativeResolver()).parseSchemaFromDef(definition, /*skip_self=*/false));
   }
   return known.at(&function);
 }
