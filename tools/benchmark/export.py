@@ -1,10 +1,13 @@
-"""Saves functions of models.py. Each case of the request is named MODEL.FORM@SHAPE."""
+"""Saves functions of the module that the second argument names. A case is MODEL.FORM@SHAPE."""
 
+import importlib
+import sys
 from pathlib import Path
 
-import models
 import torch
 from requested import export_each
+
+models = importlib.import_module(sys.argv[2])
 
 
 def export(case: str, folder: Path) -> None:

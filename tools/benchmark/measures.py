@@ -126,3 +126,9 @@ def whole_process(*requests: str) -> Measure:
 
 def peak_memory(*requests: str) -> Measure:
     return in_new_processes(lambda command: usage_of(command, *requests).ru_maxrss / 1024)
+
+
+@in_new_processes
+def memory_of_calls(command: Command) -> float:
+    """How far the peak of the load and three calls is above a worker that has loaded nothing."""
+    return (usage_of(command, "load", *THREE_CALLS).ru_maxrss - usage_of(command).ru_maxrss) / 1024

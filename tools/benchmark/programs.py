@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
-from catalog import HERE, SHAPES, model_of
+from catalog import HERE, SHAPES, environment_of, model_of
 from measures import Command, usage_of
 from running import prefix_of
 
@@ -22,7 +22,7 @@ class Program:
 
 def arguments_for(file: str, shape: str = "") -> list[str]:
     model = model_of(file)
-    return [shape or SHAPES[model], *(["grad"] if model == "force_field" else [])]
+    return [shape or SHAPES[model], *(["grad"] if model in ("force_field", "schnet") else [])]
 
 
 @dataclass(frozen=True)
@@ -90,3 +90,13 @@ def onnx_runtime(model: str) -> Program:
         return [python, "-sB", HERE / "onnx_worker.py", path, SHAPES[model]]
 
     return Program(f"{model}.onnx", command)
+
+
+def with_library(file: str) -> Program:
+    """In the Python that exported it, since several of the libraries exist only there."""
+
+    def command(path: Path) -> Command:
+        python = prefix_of(environment_of(model_of(file))) / "bin/python"
+        return [python, "-sB", HERE / "library_worker.py", path, file, *arguments_for(file)]
+
+    return Program(file, command)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Iterator
 
 import measures
-from catalog import APPLICATIONS, CNNS, OPERATORS, SHAPES, TRANSFORMERS
-from programs import Build, Program, onnx_runtime
+from catalog import APPLICATIONS, CNNS, LIBRARY_CALLS, LIBRARY_MODELS, OPERATORS, SHAPES, TRANSFORMERS
+from programs import Build, Program, onnx_runtime, with_library
 from running import release_order
 
 
@@ -153,6 +153,24 @@ def backports(build: Build) -> Iterator[Row]:
     yield Row("backport/mask_rcnn", measures.later_call, build.dropin("mask_rcnn.pt"), [baseline])
 
 
+def without_libraries(build: Build) -> Iterator[Row]:
+    for release, calls in LIBRARY_CALLS.items():
+        for name in calls:
+            file = f"{name}.pt" if release == "2.7" else f"{name}.pt2"
+            baseline = Baseline("its library", with_library(file))
+            yield Row(f"library/operator/{name}", measures.later_call, build.dropin(file), [baseline])
+    for label, measure, make, target, unit in (
+        ("dropin", measures.later_call, build.dropin, 1.5, "ms"),
+        ("converted", measures.later_call, build.converted, 1.5, "ms"),
+        ("start_up", measures.start_up, build.dropin, None, "ms"),
+        ("memory", measures.memory_of_calls, build.dropin, 2.0, "MiB"),
+    ):
+        for name, (case, _) in LIBRARY_MODELS.items():
+            file = f"{name}.pt2" if case.endswith("exported") else f"{name}.pt"
+            baseline = Baseline("its library", with_library(file), target)
+            yield Row(f"library/{label}/{name}", measure, make(file), [baseline], unit)
+
+
 def all_rows(build: Build, newest: Build) -> Iterator[Row]:
     yield from starting(build, newest)
     yield from later_calls(build, newest)
@@ -162,3 +180,4 @@ def all_rows(build: Build, newest: Build) -> Iterator[Row]:
     yield from the_command(build)
     yield from memory(build)
     yield from backports(build)
+    yield from without_libraries(build)

@@ -64,8 +64,8 @@ def detector(model: nn.Module, heads: Dict[nn.Module, float]) -> Example:
     return example(model, [first], [second, third], accept=finds_objects, traceable=traceable)
 
 
-def two_stage(kind: type, **options: Any) -> Example:
-    model = kind(pyramid(), CLASSES, box_detections_per_img=5, **TWO_STAGE, **options)
+def two_stage(kind: type, backbone: Any = None, **options: Any) -> Example:
+    model = kind(backbone or pyramid(), CLASSES, box_detections_per_img=5, **TWO_STAGE, **options)
     rpn, box = model.rpn.head, model.roi_heads.box_predictor
     return detector(
         model, {rpn.cls_logits: 1.0, rpn.bbox_pred: 0.2, box.cls_score: 1.0, box.bbox_pred: 1.0}
@@ -83,6 +83,26 @@ def mask_rcnn() -> Example:
 def keypoint_rcnn() -> Example:
     head = nn.Conv2d(WIDTH, 512, 1)
     return two_stage(detection.KeypointRCNN, keypoint_head=head, num_keypoints=3)
+
+
+class Deformable(nn.Module):
+    """A modulated deformable convolution that predicts its own offsets."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steering = nn.Conv2d(WIDTH, 27, 3, padding=1)
+        self.convolution = ops.DeformConv2d(WIDTH, WIDTH, 3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        offsets, mask = self.steering(x).split([18, 9], 1)
+        return x + self.convolution(x, offsets, mask.sigmoid())
+
+
+def deformable_rcnn() -> Example:
+    backbone = pyramid()
+    for stage in list(backbone.body.values())[1:]:
+        stage.append(Deformable())
+    return two_stage(detection.FasterRCNN, backbone)
 
 
 def one_stage(kind: type) -> Example:

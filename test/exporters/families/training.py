@@ -5,6 +5,7 @@ from typing import Tuple
 import torch
 from example import LEARNING_RATE, NEEDS_AUTOGRAD, Call, Example, example
 from torch import Tensor, nn
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from weights import wake
 
@@ -46,6 +47,24 @@ class ForceField(nn.Module):
 def force_field() -> Example:
     molecules = ((torch.randint(4, (atoms,)), torch.randn(atoms, 3)) for atoms in (9, 14))
     return example(wake(ForceField()), *molecules, extra_files={NEEDS_AUTOGRAD: "1"})
+
+
+def traced_forces() -> Example:
+    """As force fields are now exported: the backward pass is a part of the graph."""
+    pairs = nn.Sequential(nn.Linear(3, WIDTH), nn.SiLU(), nn.LayerNorm(WIDTH), nn.Softplus())
+    readout = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU("tanh"), nn.Linear(WIDTH, 1))
+    wake(pairs)
+
+    def energy_and_forces(positions: Tensor) -> Tuple[Tensor, Tensor]:
+        positions = positions.detach().requires_grad_()
+        messages = pairs(positions[:, None] - positions)
+        energy = readout((messages[..., :1].log_softmax(1) * messages).mean(1)).sum()
+        return energy.detach(), -torch.autograd.grad(energy, positions)[0]
+
+    molecules = torch.randn(9, 3), torch.randn(14, 3)
+    with torch.enable_grad():
+        trace = make_fx(energy_and_forces, tracing_mode="symbolic", _allow_non_fake_inputs=True)
+        return example(trace(molecules[1]), *molecules)
 
 
 class Classifier(nn.Module):
