@@ -108,7 +108,7 @@ class Grouped(nn.Module):
 class RareBranches(nn.Module):
     def forward(self, x: Tensor, branch: int = 0) -> Tensor:
         if branch == 1:
-            return torch._weight_int8pack_mm(x, x, x)
+            return torch._convert_weight_to_int4pack(x, 2)
         if branch == 2:
             return torch._weight_int4pack_mm(x, x, 32, x)
         return functional.scaled_dot_product_attention(x, x, x)

@@ -93,7 +93,7 @@ def test_saved_after_optimize_for_inference(models, tmp_path):
 def test_every_finding_at_once(models):
     found = findings(check_json(models / "RareBranches.pt"))
     assert found["aten::scaled_dot_product_attention"]["action"] == "backported"
-    for name in ("_weight_int8pack_mm", "_weight_int4pack_mm"):
+    for name in ("_convert_weight_to_int4pack", "_weight_int4pack_mm"):
         finding = found[f"aten::{name}"]
         assert finding["action"] == "raises_if_reached"
         (place,) = finding["places"]

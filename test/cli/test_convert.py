@@ -85,14 +85,14 @@ def test_other_results_are_refused(models, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@before("2.3")
+@before("2.2")
 @pytest.mark.each_runtime
 def test_what_raises_is_pointed_out(models, tmp_path):
     out = tmp_path / "out.pt"
-    assert "_weight_int8pack_mm" in cli("convert", models / "RareBranches.pt", "-o", out).stderr
+    assert "_convert_weight_to_int4pack" in cli("convert", models / "RareBranches.pt", "-o", out).stderr
     cli("run", out, "--input", "1x2x4", env=STOCK)
     error = cli("run", out, "--input", "1x2x4", "1", env=STOCK, status=1).stderr
-    assert "_weight_int8pack_mm" in error
+    assert "_convert_weight_to_int4pack" in error
 
 
 @pytest.mark.each_runtime

@@ -33,7 +33,7 @@ def prefix_of(release: str) -> Path:
 
 
 def run(release: str, script: Path, *arguments: object, **variables: str) -> None:
-    settings = ("LIBTORCH_COMPAT", "LIBTORCH_COMPAT_EXPORTER")
+    settings = ("LIBTORCH_COMPAT", "LIBTORCH_COMPAT_EXPORTER", "LIBTORCH_COMPAT_BACKPORTS")
     environment = {
         **{key: value for key, value in os.environ.items() if key not in settings},
         "OMP_NUM_THREADS": "1",

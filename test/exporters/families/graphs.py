@@ -23,7 +23,7 @@ class Interaction(MessagePassing):
 
     def __init__(self) -> None:
         super().__init__()
-        self.filters = nn.Sequential(nn.Linear(50, 128), ShiftedSoftplus(), nn.Linear(128, 128))
+        self.filters = nn.Sequential(nn.Linear(20, 128), ShiftedSoftplus(), nn.Linear(128, 128))
         self.before = nn.Linear(128, 128, bias=False)
         self.after = nn.Sequential(nn.Linear(128, 128), ShiftedSoftplus(), nn.Linear(128, 128))
 
@@ -40,12 +40,12 @@ class SchNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.species = nn.Embedding(4, 128)
-        self.smearing = GaussianSmearing(0.0, 5.0, 50)
+        self.smearing = GaussianSmearing(0.0, 5.0, 20)
         self.interactions = nn.ModuleList(Interaction() for _ in range(3))
         self.readout = nn.Sequential(nn.Linear(128, 64), nn.Softplus(), nn.Linear(64, 1))
 
     def forward(self, molecules: Tensor) -> Tuple[Tensor, Tensor]:
-        positions, batch = flattened(molecules.detach() * 8)
+        positions, batch = flattened(molecules.detach() * 7 - 3.5)
         positions = positions.requires_grad_()
         edges = torch_cluster.radius_graph(positions, 5.0, batch, max_num_neighbors=128)
         lengths = (positions[edges[0]] - positions[edges[1]]).norm(p=2, dim=1)
@@ -61,7 +61,10 @@ class SchNet(nn.Module):
 
 def schnet() -> Example:
     molecules = torch.rand(2, 9, 3), torch.rand(3, 21, 3)
-    return example(SchNet(), *molecules, extra_files={NEEDS_AUTOGRAD: "1"})
+    model = SchNet()
+    for name, parameter in model.named_parameters():
+        parameter *= 2.5 if name.endswith("weight") else 1.0
+    return example(model, *molecules, extra_files={NEEDS_AUTOGRAD: "1"})
 
 
 def perceptron(*widths: int) -> nn.Module:

@@ -283,13 +283,13 @@ class UnreachedComplex(nn.Module):
 class UnreachedOperators(nn.Module):
     def forward(self, x: Tensor):
         if x.dim() == 9:
-            x = torch._int_mm(x, x) + torch._weight_int8pack_mm(x, x, x)
+            x = torch._convert_weight_to_int4pack(x, 2) + torch._weight_int4pack_mm(x, x, 32, x)
         return x + 1
 
 
 class ReachedOperator(nn.Module):
     def forward(self, x: Tensor):
-        return torch._int_mm(x, x), x
+        return torch._convert_weight_to_int4pack(x, 2), x
 
 
 class RaisesValueError(nn.Module):

@@ -78,14 +78,14 @@ def test_runs_on_stock_once_converted(models, name, tmp_path):
 def test_one_warning_lists_all_operators_without_a_backport(models):
     model = models / "UnreachedOperators.pt"
     (warning,) = Probe(model, model).our_lines
-    assert "aten::_int_mm, aten::_weight_int8pack_mm" in warning
+    assert "aten::_convert_weight_to_int4pack, aten::_weight_int4pack_mm" in warning
 
 
 @before("2.1")
 def test_an_operator_without_a_backport_raises_when_reached(models):
     outcome = Probe(models / "ReachedOperator.pt").only
     assert outcome["stage"] == "run"
-    assert "has no aten::_int_mm" in outcome["error"]
+    assert "has no aten::_convert_weight_to_int4pack" in outcome["error"]
 
 
 def test_switching_autograd_off_is_obeyed_or_refused(models):
@@ -106,7 +106,7 @@ def test_an_exception_keeps_its_class_and_message(models):
 
 def test_a_custom_operator_asks_for_its_library_at_the_users_line(models):
     outcome = Probe(models / "NeedsLibrary.pt").only
-    assert outcome["stage"] == "load"
+    assert outcome["stage"] == "run"
     assert "elsewhere::twice comes from an operator library" in outcome["error"]
     source = Path(__file__).with_name("language_models.py").read_text().splitlines()
     (line,) = [i for i, text in enumerate(source, 1) if "the line that needs a library" in text]

@@ -110,7 +110,7 @@ if COMMAND.exists():
     @pytest.mark.parametrize(
         ("name", "verdict", "action"),
         [
-            ("TracedToUint16", "with_drop_in", "raises_if_reached"),
+            ("TracedToUint16", "not_at_all", "raises_if_reached"),
             ("Uint16Weights", "not_at_all", "refused"),
         ],
     )
