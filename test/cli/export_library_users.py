@@ -15,9 +15,11 @@ SCHEMAS = {
     "demo::scaled": "(Tensor x, float factor, *, bool negate=False) -> (Tensor, int)",
     "mpi::exchange": "(Tensor x, int[] peers, Tensor? mask) -> Tensor[]",
     "mpi::size": "() -> int",
-    "mpi::barrier": "(str name) -> ()",
+    "mpi::barrier": "(Tensor(a!) x, str name) -> ()",
     "torch_sparse::ind2ptr": "(Tensor index, int count) -> Tensor",
     "torchvision::_new_empty_tensor_op": "(Tensor input, int[] new_shape) -> Tensor",
+    "torchvision::deform_conv2d": "(Tensor x, Tensor weight, Tensor offset, Tensor bias, int a,"
+    " int b, int c, int d, int e, int f, int groups, int offset_groups) -> Tensor",
     "torch_cluster::radius": "(Tensor x, Tensor y, Tensor? ptr_x, Tensor? ptr_y, float r,"
     " int max_num_neighbors, int num_workers, bool ignore_same_index) -> Tensor",
 }
@@ -30,7 +32,7 @@ class Layer(nn.Module):
         if peers is None:
             ghosts = x
         else:
-            torch.ops.mpi.barrier("layer")
+            torch.ops.mpi.barrier(x, "layer")
             ghosts = torch.ops.mpi.exchange(x, peers["next"], None)[0]
             for _ in range(torch.ops.mpi.size()):
                 ghosts = ghosts + 1
@@ -77,9 +79,13 @@ class EitherWay(nn.Module):
 class OtherVersions(nn.Module):
     """Forms that no library in our environments has."""
 
-    def forward(self, x: Tensor) -> Tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor) -> Tuple[Tensor, Tensor, Tensor]:
+        image, half = x.view(1, 1, 1, 3), torch.full([1, 2, 1, 3], 0.5)
+        moved = torch.ops.torchvision.deform_conv2d(
+            image, image[..., 2:], half, x[:1], 1, 1, 0, 0, 1, 1, 1, 1
+        )
         others = torch.ops.torch_cluster.radius(x, x, None, None, 1.5, 1, 1, True)
-        return others, torch.ops.torchvision._new_empty_tensor_op(x, [0, 3])
+        return others, moved.flatten(), torch.ops.torchvision._new_empty_tensor_op(x, [0, 3])
 
 
 class Twice(nn.Module):

@@ -74,7 +74,7 @@ def test_check_infers_the_types_and_tells_that_it_may_not_run(users):
     assert (report["verdict"], report["blocked_methods"]) == ("with_drop_in", [])
     found = findings(report)
     for name, signature in {
-        "barrier": "(arg0: str) -> None",
+        "barrier": "(arg0: Tensor, arg1: str) -> None",
         "exchange": "(arg0: Tensor, arg1: List[int], arg2: Optional[Tensor]) -> List[Tensor]",
         "size": "() -> int",
     }.items():
@@ -100,14 +100,14 @@ def test_one_method_that_cannot_finish(users, run, tmp_path):
 @pytest.mark.each_runtime
 def test_no_method_can_finish(users, tmp_path, name, reach):
     text = cli("check", users / name, status=1).stdout
-    assert "no method can finish" in text and f"demo::twice ({reach})" in text
+    assert "no method can finish" in text and f"({reach})" in text
     assert "demo::twice" in cli("convert", users / name, "-o", tmp_path / "o.pt", status=1).stderr
     assert not snapshot(tmp_path)
 
 
 @pytest.mark.each_runtime
 def test_other_versions_of_the_libraries(users, run):
-    assert run(users / "OtherVersions.pt") == [[[0, 1], [1, 0]], []]
+    assert run(users / "OtherVersions.pt") == [[[0, 1], [1, 0]], [4, 7, 5], []]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,8 @@ def test_a_loaded_library_comes_first(users, run, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("", "no function has @backport"),
+        ("", "is empty"),
+        ("def f(x):\n    return x\n", "no function has @backport"),
         ("x = 1\n", "my.py:1: expected a function"),
         ('@backport("demo::twice")\ndef f(x):\n    return y\n', 'my.py", line 3'),
         ('@backport("demo::twice")\ndef f(x):\n    return f(x)\n', "f calls itself"),

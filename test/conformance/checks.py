@@ -21,7 +21,7 @@ ROUNDING = "--tolerance=0.05"
 # The exporter lets a negative bound for bytes wrap around, which later runtimes no longer do.
 FIXED_IN_2_15 = re.compile(r"u8.clamp\(-1, 5\)")
 # A runtime that is no older than the exporter keeps these kernels, and has none for the CPU.
-ONLY_ON_CUDA = re.compile(r"^written.gpu_only/.*aten._scaled_dot_product")
+ONLY_ON_CUDA = re.compile(r"^written.gpu_only/.*aten._(scaled_dot_product|fused_rms_norm)")
 # Where an old release gives garbage, which the drop-in fixes in any archive.
 NO_VALID_RESULT = re.compile(
     "|".join(

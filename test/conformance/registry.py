@@ -17,6 +17,10 @@ TESTED_BY_DROPIN |= {
     "clamp_above_negative_in_place",
     "clamp_min_to_negative",
 }
+# The cases' exporter is too new for this.
+TESTED_BY_DROPIN |= {"deform_conv2d_without_mask"}
+# Only other versions of their libraries have these. The command's tests export them.
+OTHER_VERSIONS = ("torchvision::_new_empty_tensor_op",)
 # Only exporters before 2.14 have these. `qr` is among the drop-in's tests, and the others share
 # a function with operators that have cases.
 REMOVED = ("prim::is_mlc", "prim::is_ort", "aten::qr")
@@ -66,5 +70,5 @@ def operators_of(*kinds: str) -> set[str]:
 
 
 def without_case(uses: Iterable[Use], operators: set[str]) -> list[Use]:
-    covered = operators.union(REMOVED)
+    covered = operators.union(REMOVED, OTHER_VERSIONS)
     return [use for use in uses if use.operator not in covered]

@@ -24,6 +24,10 @@ ASKS_FOR_DEVICE = re.compile(
     r'autocast\("cpu"|is_autocast|_autocast_to|is_cpu|^native_layer_norm/b?float16'
     r"|native_batch_norm|_batch_norm_with_update"
 )
+# Their originals need a library, or are no TorchScript.
+NEED_OTHER_LOADERS = tuple(
+    f"written.{title}/" for title in ("detection", "graphs", "quantization", "forces")
+)
 
 
 def run_on_fake_gpu(module: Any, case: Case) -> dict[str, Any]:
@@ -56,7 +60,7 @@ def has_own_devices(program: Program, case: Case) -> bool:
     """Whether the exporter's own code fails on the fake GPU, as a trace that names the CPU may."""
     if ASKS_FOR_DEVICE.search(case.name):
         return True
-    if any(name.startswith("torchvision::") for name in program.operators):
+    if case.name.startswith(NEED_OTHER_LOADERS):
         return False
     original = run_on_fake_gpu(torch.jit.load(io.BytesIO(program.original)), case)
     return bool(original["verdict"] != "match")

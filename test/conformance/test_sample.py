@@ -105,7 +105,7 @@ if RELEASE == "1.7" or FULL:
         expect_none(gpu_costs.failures(results) + gpu_costs.over_budget(results))
         # From 2.1 on, autocast stays the runtime's own.
         autocast = ['autocast("cuda"):; > y'] if release_order(RELEASE) < (2, 1) else []
-        for never_skipped in ("written.detection/", *autocast):
+        for never_skipped in ("written.detection/", "written.graphs/", *autocast):
             verdicts = {r["verdict"] for name, r in results.items() if never_skipped in name}
             assert verdicts == {"match"}
 

@@ -248,6 +248,10 @@ class CallWriter {
     if (given.type == Type::Complex) {
       return complexNumber(given, formal);
     }
+    // An undefined tensor, which TorchScript cannot write.
+    if (given.type == Type::None && formal.type == "Tensor") {
+      return call("empty", {"[0]"});
+    }
     const Value value = given.type == Type::Int && given.real != 0
         ? largeInteger(given)
         : scope_.valueOf(given);
