@@ -120,7 +120,7 @@ def test_calls_bound_the_exporter(models):
     exporter = check_json(models / "Resizer.pt")["exporter"]
     assert (exporter["oldest"], exporter["newest"]) == ("2.12", None)
     assert "aten::_upsample_lanczos2d_aa" in exporter["evidence"][-1]
-    assert check_json(models / "Widening.pt")["exporter"]["oldest"] == "2.8"
+    assert check_json(models / "Widening.pt", status=None)["exporter"]["oldest"] == "2.8"
     assert check_json(models / "Grouped.pt")["exporter"]["oldest"] == "2.5"
     assert check_json(models / "Classifier.pt")["exporter"]["oldest"] == "2.1"
 

@@ -9,6 +9,7 @@ from typing import Any, Collection
 from exports import reexported
 from registry import TESTED_BY_DROPIN, Use, operators_of, read_uses, without_case
 from running import NEWEST, STATED, Results, Runtime, release_order, wrong_or_crashed
+from written import NO_ORIGINAL
 
 UNSETTLED = "the archive does not tell which release wrote it"
 KINKS = "written.kinks/"
@@ -140,20 +141,8 @@ def unused_backports(used: set[str], releases: Collection[str]) -> list[str]:
 
 def unmatched(results: Results) -> list[str]:
     """The written cases that stand for fixed faults must not pass by being refused."""
-    titles = (
-        "fixes",
-        "gradients",
-        "faster",
-        "low_precision",
-        "gpu_only",
-        "detection",
-        "graphs",
-        "quantization",
-        "forces",
-        "scalars",
-        "kinks",
-    )
-    groups = tuple(f"written.{title}/" for title in titles)
+    titles = ("fixes", "gradients", "faster", "low_precision", "gpu_only", "scalars", "kinks")
+    groups = (*NO_ORIGINAL, *(f"written.{title}/" for title in titles))
     required = {name: each for name, each in settled(results).items() if name.startswith(groups)}
     if not required:
         return ["no case ran"]

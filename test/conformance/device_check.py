@@ -24,7 +24,8 @@ from compare import difference, relative_error, value_difference
 from isolation import in_parallel, isolated
 from recorder import record
 from recording import Case, Program, read_all
-from tensors import flatten, to_numpy, unpack
+from tensors import flatten, map_leaves, to_numpy, unpack
+from written import NO_ORIGINAL
 
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 1e-2}
 SKIPPED = 77
@@ -74,7 +75,7 @@ def compare(native: Any, backported: Any, case: Case, device: str, dtype: torch.
 class Job(NamedTuple):
     program: Program
     case: Case
-    dtype: torch.dtype
+    dtype: torch.dtype | None  # None where there is no native operator to compare with.
 
 
 def strays_from_exporter(native: Any, case: Case) -> bool:
@@ -86,7 +87,25 @@ def strays_from_exporter(native: Any, case: Case) -> bool:
         return False  # The operator is only for a GPU.
 
 
+def compare_with_recording(job: Job, device: str) -> str:
+    """With the gradients, and the dtypes of the recording."""
+    module = torchscript.load(io.BytesIO(job.program.archive), device)
+
+    def call(*arguments: torch.Tensor) -> Any:
+        return map_leaves(torch.Tensor.cpu, torch.Tensor, module(*(x.to(device) for x in arguments)))
+
+    try:
+        with torch.jit.optimized_execution(False):
+            found = record(call, job.case.name, job.case.inputs, job.case.gradients)
+    except (RuntimeError, torch.jit.Error) as error:
+        return RAISES + str(error).rpartition("Error: ")[2].strip()
+    # A copy on another device is written to in place of the input.
+    return difference(dataclasses.replace(job.case, changed=found.changed), found) or "match"
+
+
 def check(job: Job, device: str) -> str:
+    if job.dtype is None:
+        return compare_with_recording(job, device)
     try:
         native = torchscript.load(io.BytesIO(job.program.original))
         backported = torchscript.load(io.BytesIO(job.program.archive))
@@ -146,10 +165,12 @@ def main() -> int:
         print(f"Skipped: PyTorch {torch.__version__} finds no GPU.")
         return SKIPPED
     warnings.simplefilter("ignore")
-    jobs = [
+    cases = [(program, case) for _, program in read_all(options.folder) for case in program.cases]
+    jobs = [Job(*each, None) for each in cases if each[1].name.startswith(NO_ORIGINAL)]
+    jobs += [
         Job(program, case, dtype)
-        for _, program in read_all(options.folder)
-        for case in program.cases
+        for program, case in cases
+        if not case.name.startswith(NO_ORIGINAL)
         if not case.gradients and any(x.dtype == "float32" for x in case.inputs)
         # Without its optimizer PyTorch ignores autocast, and so has no result to compare with.
         if "torch.autocast(" not in case.name

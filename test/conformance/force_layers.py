@@ -30,8 +30,11 @@ def attention(x: torch.Tensor, **options: Any) -> torch.Tensor:
     return F.scaled_dot_product_attention(x, x.sin(), x.cos(), **options)
 
 
+def places(x: torch.Tensor) -> torch.Tensor:
+    return torch.arange(6, device=x.device) ** 2 % 5
+
+
 ROWS, SIGNALS, IMAGES, VOLUMES = (5, 8), (2, 4, 9), (2, 4, 7, 6), (2, 4, 3, 5, 4)
-PLACES = torch.tensor([3, 0, 0, 2, 4, 1])
 
 ACTIVATIONS = """ReLU ReLU6 LeakyReLU ELU SELU CELU GELU SiLU Mish Softplus Softsign Tanh Sigmoid
     LogSigmoid Hardtanh Hardswish Hardsigmoid Hardshrink Softshrink Tanhshrink GLU PReLU RReLU"""
@@ -85,7 +88,7 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "grid_sample 3d": (of(lambda x: F.grid_sample(x, x[..., :3] / 3, align_corners=True)), VOLUMES),
     "attention": (of(attention), IMAGES),
     "attention causal": (of(lambda x: attention(x, is_causal=True, scale=0.3)), IMAGES),
-    "attention masked": (of(lambda x: attention(x, attn_mask=torch.eye(7) < 1)), IMAGES),
+    "attention masked": (of(lambda x: attention(x, attn_mask=x[0, 0, :, 0] < x[0, 0, :, :1] + 1)), IMAGES),
     "attention grouped": (
         of(lambda x: F.scaled_dot_product_attention(x, x[:, :2], x[:, 2:], enable_gqa=True)),
         IMAGES,
@@ -103,13 +106,13 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
         of(lambda x, layer: layer(x)[1][1], lambda: nn.LSTM(9, 4, 2, False, bidirectional=True)),
         SIGNALS,
     ),
-    "embedding": (of(lambda x: F.embedding(PLACES, x)), ROWS),
+    "embedding": (of(lambda x: F.embedding(places(x), x)), ROWS),
     "slices": (of(lambda x: x[1:, ::3] * x[0, :3] + x.diagonal()[2:] + x[-3:, 1]), ROWS),
-    "index": (of(lambda x: x[PLACES] * x.index_select(0, PLACES.flip(0))), ROWS),
-    "index_add": (of(lambda x: x.index_add(0, PLACES[:5], x.sin())), ROWS),
-    "gather": (of(lambda x: x.gather(1, PLACES[None]) + x.topk(1)[0] + x.max(1, True)[0]), ROWS),
-    "scatter_reduce": (of(lambda x: x[0].scatter_reduce(0, PLACES, x[1, :6], "amax")), ROWS),
-    "masked_scatter": (of(lambda x: x.masked_scatter(torch.eye(5, 8) > 0, x.sin())), ROWS),
+    "index": (of(lambda x: x[places(x)] * x.index_select(0, places(x).flip(0))), ROWS),
+    "index_add": (of(lambda x: x.index_add(0, places(x)[:5], x.sin())), ROWS),
+    "gather": (of(lambda x: x.gather(1, places(x)[None]) + x.topk(1)[0] + x.max(1, True)[0]), ROWS),
+    "scatter_reduce": (of(lambda x: x[0].scatter_reduce(0, places(x), x[1, :6], "amax")), ROWS),
+    "masked_scatter": (of(lambda x: x.masked_scatter(x > 0, x.sin())), ROWS),
     "windows": (of(lambda x: x.unfold(1, 3, 2)), ROWS),
     "cumulative": (of(lambda x: x.cumsum(0) + x.logcumsumexp(1) + x.cummax(0)[0]), ROWS),
     "trace": (of(lambda x: x[:, :5].trace() * x), ROWS),
@@ -124,7 +127,7 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
         of(lambda x: F.huber_loss(x, x.sin()) + F.smooth_l1_loss(x, x.cos(), beta=2.0)),
         ROWS,
     ),
-    "cross_entropy": (of(lambda x: F.cross_entropy(x, PLACES[:5]) + F.mse_loss(x, x**2)), ROWS),
+    "cross_entropy": (of(lambda x: F.cross_entropy(x, places(x)[:5]) + F.mse_loss(x, x**2)), ROWS),
 }
 SYMBOLIC = ["SiLU", "LayerNorm", "GroupNorm", "LSTM", "Upsample bilinear", "attention", "slices"]
 

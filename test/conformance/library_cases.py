@@ -50,8 +50,7 @@ class Cases:
         gradients: Collection[int] = (),
     ) -> None:
         inputs = [pack_view(each) for each in tensors]
-        module = function if isinstance(function, torch.nn.Module) else Applying(function)
-        exported = torch.export.export(module, tuple(map(unpack, inputs)))
+        exported = torch.export.export(Applying(function), tuple(map(unpack, inputs)))
         case = record(exported.module(), f"{self._group}/{name}", inputs, gradients)
         schemas = (getattr(node.target, "_schema", None) for node in exported.graph.nodes)
         file = io.BytesIO()

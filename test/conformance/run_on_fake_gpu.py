@@ -19,14 +19,11 @@ from recorder import record
 from recording import Case, Program, read_all
 from replay import failure
 from torch.utils._pytree import tree_map_only
+from written import NO_ORIGINAL
 
 ASKS_FOR_DEVICE = re.compile(
     r'autocast\("cpu"|is_autocast|_autocast_to|is_cpu|^native_layer_norm/b?float16'
     r"|native_batch_norm|_batch_norm_with_update"
-)
-# Their originals need a library, or are no TorchScript.
-NEED_OTHER_LOADERS = tuple(
-    f"written.{title}/" for title in ("detection", "graphs", "quantization", "forces")
 )
 
 
@@ -60,7 +57,7 @@ def has_own_devices(program: Program, case: Case) -> bool:
     """Whether the exporter's own code fails on the fake GPU, as a trace that names the CPU may."""
     if ASKS_FOR_DEVICE.search(case.name):
         return True
-    if case.name.startswith(NEED_OTHER_LOADERS):
+    if case.name.startswith(NO_ORIGINAL):
         return False
     original = run_on_fake_gpu(torch.jit.load(io.BytesIO(program.original)), case)
     return bool(original["verdict"] != "match")

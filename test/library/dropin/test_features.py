@@ -110,4 +110,4 @@ def test_a_custom_operator_asks_for_its_library_at_the_users_line(models):
     assert "elsewhere::twice comes from an operator library" in outcome["error"]
     source = Path(__file__).with_name("language_models.py").read_text().splitlines()
     (line,) = [i for i, text in enumerate(source, 1) if "the line that needs a library" in text]
-    assert f"language_models.py:{line}:" in outcome["error"]
+    assert f'language_models.py", line {line}' in outcome["error"]

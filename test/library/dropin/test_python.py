@@ -109,14 +109,15 @@ if (1, 7) <= RUNTIME < (1, 12):
     def test_tf32_is_off_while_a_model_from_a_later_release_runs(models):
         """The model's call to autograd runs the hook."""
         code = """
-import ctypes
+import ctypes, os
 library = ctypes.CDLL(torch.__path__[0] + "/lib/libtorch_cpu.so")
 is_off = library._ZN2at11NoTF32Guard19should_disable_tf32Ev
 is_off.restype = ctypes.c_bool
 x = torch.ones(2, 3, 4, requires_grad=True)
 x.register_hook(lambda _: print(is_off()))
 torchscript.load(sys.argv[1])(x)
-print(is_off())
+print(is_off(), flush=True)
+os._exit(0)  # So soon after its first use, the autograd engine of 1.7 may hang at exit.
 """
         assert python(code, models / "OwnGradient.pt") == "True\nFalse\n"
 

@@ -21,6 +21,11 @@ size_t Editor::findBeside(size_t from, const char* word) const {
   return i;
 }
 
+std::string Editor::editedText(size_t token) const {
+  const auto edit = replacements_.find(tokens()[token].offset);
+  return edit == replacements_.end() ? text(token) : edit->second.text;
+}
+
 void Editor::replace(size_t first, size_t last, std::string text) {
   const size_t start = tokens()[first].offset;
   replacements_[start] = {tokens()[last].end() - start, std::move(text)};

@@ -21,7 +21,7 @@ bool UnknownCallRewriter::isUnknownCall(size_t token) {
       statement_.tokens()[token].kind != Token::Kind::Name) {
     return false;
   }
-  const auto verdict = verdicts_.emplace(statement_.text(token), false);
+  const auto verdict = verdicts_.emplace(statement_.editedText(token), false);
   if (verdict.second) {
     const std::string op = operatorOf(verdict.first->first);
     verdict.first->second = !op.empty() && unknown_.contains(op);
