@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, int8, nn
 
 # No environment has them all.
-for library in ("torchvision", "torch_scatter", "torch_cluster", "torchao.quantization.pt2e", "transformers.integrations.moe"):
+for library in ("torchvision", "torch_scatter", "torch_cluster", "torch_sparse", "torchao.quantization.pt2e", "transformers.integrations.moe"):
     if importlib.util.find_spec(library.partition(".")[0]):
         importlib.import_module(library)
 importlib.import_module("torch.ao.quantization.fx._decomposed")

@@ -69,13 +69,12 @@ class FateReader {
     Fate fate;
     const bool raises = node.kind() == prim::RaiseException;
     if ((raises || node.kind() == prim::Print) && !node.inputs().empty()) {
-      const IValue message = node.input(0)->type()->kind() == StringType::Kind
-          ? toIValue(node.input(0)).value_or("")
-          : "";
-      fate.is_refused = startsWith(message.toStringRef(), kMessagePrefix);
+      const bool has_text = node.input(0)->type()->kind() == StringType::Kind;
+      const std::string message = has_text ? constant_as<std::string>(node.input(0)).value_or("") : "";
+      fate.is_refused = startsWith(message, kMessagePrefix);
       fate.fails = raises && !fate.is_refused;
       if (fate.is_refused) {
-        fate.refusals = {message.toStringRef().substr(sizeof(kMessagePrefix) - 1)};
+        fate.refusals = {message.substr(sizeof(kMessagePrefix) - 1)};
       }
     } else if (node.kind() == prim::If) {
       fate = eitherOf(of(*node.blocks()[0]), of(*node.blocks()[1]));
