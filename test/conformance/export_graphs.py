@@ -77,6 +77,7 @@ def add_segments() -> None:
         add_each(f"segments of {name} into out", into_out, src, index, pointers, out)
         add_each(f"gather of {name}", gathers, out, whole, pointers, gradient=src.numel() > 0)
     add_each("empty segments", csr, PAIRS[:0], tensor(0), tensor([0, 0, 0]))
+    add_each("segments in half", coo + csr, PAIRS.half(), *SEGMENTS["rows"][1:])
     inner = tensor([1, 3, 3, 5])
     add_each("segments that leave rows out", csr, PAIRS, inner, inner)
     add_each("gather into out", ["gather_csr(a, b, c)"], PAIRS[:3], inner, -PAIRS)
