@@ -85,7 +85,10 @@ void addModelOptions(CLI::App& command, Options& options) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   command
-      .add_option("--backports", options.backports, "Your own TorchScript for operators that are missing")
+      .add_option(
+          "--backports",
+          options.backports,
+          "Your own TorchScript for operators that are missing")
       ->type_name("FILE")
       ->envname("LIBTORCH_COMPAT_BACKPORTS")
       ->check(CLI::ExistingFile.description(""));
@@ -145,7 +148,8 @@ void addCheckOptions(CLI::App& command, Options& options) {
   command.add_flag(
       "--all", options.all, "Also list the edge-case fixes, and every place");
   command.footer(
-      "Exit status: 0 if it loads and a method can finish, 1 if not, 2 for wrong usage or an"
+      "Exit status: 0 if it loads and a method can finish, 1 if not, 2 for "
+      "wrong usage or an"
       " unreadable file.");
 }
 

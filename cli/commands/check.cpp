@@ -61,7 +61,9 @@ std::string describeVerdict(
     case Diagnosis::Verdict::WithDropIn:
       return "loads with the drop-in" + runtime + describeRaises(diagnosis);
     default:
-      return (diagnosis.drop_in.contents.is_blocked ? "no method can finish" : "does not load") + runtime + ", with or without the drop-in";
+      return (diagnosis.drop_in.contents.is_blocked ? "no method can finish"
+                                                    : "does not load") +
+          runtime + ", with or without the drop-in";
   }
 }
 
@@ -202,8 +204,12 @@ Json findingsJson(const std::vector<FindingGroup>& findings) {
     json["action"] = actionId(group.action);
     const size_t stub = group.detail.find("\n@backport(");
     json["detail"] = group.detail.substr(0, stub);
-    json["stub"] = stub == std::string::npos ? Json() : Json(group.detail.substr(stub + 1) + "\n");
-    json["always_runs"] = group.reach == FindingGroup::Reach::Unknown ? Json() : Json(group.reach == FindingGroup::Reach::Always);
+    json["stub"] = stub == std::string::npos
+        ? Json()
+        : Json(group.detail.substr(stub + 1) + "\n");
+    json["always_runs"] = group.reach == FindingGroup::Reach::Unknown
+        ? Json()
+        : Json(group.reach == FindingGroup::Reach::Always);
     json["precaution"] = group.kind == Kind::EdgeCase;
     json["places"] = Json::array();
     for (const FindingGroup::Place& place : group.places) {

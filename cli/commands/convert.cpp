@@ -46,7 +46,8 @@ Reply saveTo(
   };
   Reply reply = askWorker(
       options, request, Mode::DropIn, Progress("Converting", written));
-  const std::vector<FindingGroup> missing = ofKind(groupFindings(reply.report), Kind::MissingLibrary);
+  const std::vector<FindingGroup> missing =
+      ofKind(groupFindings(reply.report), Kind::MissingLibrary);
   if (!reply.loaded && !missing.empty()) {
     throw Failure(
         "cannot convert " + options.model + " without its libraries:\n" +
@@ -115,9 +116,11 @@ void printCaveats(const Options& options, const Reply& saved) {
               << describeFindings(raising, /*in_full=*/false);
   }
   if (!saved.contents.blocked_methods.empty()) {
-    std::cerr << "These methods always do: " << join(saved.contents.blocked_methods) << ".\n";
+    std::cerr << "These methods always do: "
+              << join(saved.contents.blocked_methods) << ".\n";
   }
-  const std::string unsettled = subjectsOf(ofKind(findings, Kind::AmbiguousMeaning));
+  const std::string unsettled =
+      subjectsOf(ofKind(findings, Kind::AmbiguousMeaning));
   if (!unsettled.empty()) {
     std::cerr << "Without --exporter VERSION, a call raises where the release "
                  "decides its result: "

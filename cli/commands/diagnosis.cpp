@@ -60,7 +60,11 @@ void addNextSteps(const Options& options, Diagnosis& diagnosis) {
           " if at all, in the program that loads it.");
     } else if (diagnosis.has(Kind::Unloadable) || steps.empty()) {
       steps.push_back(
-          std::string(diagnosis.drop_in.contents.is_blocked ? "Export" : "If the file may be damaged, fetch it again. Otherwise export") +
+          std::string(
+              diagnosis.drop_in.contents.is_blocked
+                  ? "Export"
+                  : "If the file may be damaged, fetch it again. Otherwise "
+                    "export") +
           " the model without what is named above, or with the PyTorch that "
           "matches " +
           runtimeName(options) + ", or use a newer LibTorch.");
@@ -136,7 +140,8 @@ Diagnosis diagnose(const Options& options) {
   }
 
   // The stock runtime has no limits, and may take long over what we refuse.
-  if (drop_in.error.empty() && !diagnosis.has(Kind::Unloadable) && !drop_in.contents.is_blocked) {
+  if (drop_in.error.empty() && !diagnosis.has(Kind::Unloadable) &&
+      !drop_in.contents.is_blocked) {
     diagnosis.stock = askWorker(
         options,
         makeRequest(options, Request::Task::Load),

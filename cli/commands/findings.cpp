@@ -126,7 +126,8 @@ std::string describeFindings(
       text += ", " + describeBriefly(places);
     }
     if (group.reach != FindingGroup::Reach::Unknown) {
-      text += group.reach == FindingGroup::Reach::Always ? " (always runs)" : " (may not run)";
+      text += group.reach == FindingGroup::Reach::Always ? " (always runs)"
+                                                         : " (may not run)";
     }
     text += "\n";
     if (!group.detail.empty()) {

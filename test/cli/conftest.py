@@ -10,7 +10,12 @@ from exporting import export
 
 @pytest.fixture(autouse=True)
 def plain_environment(monkeypatch):
-    for name in ("LIBTORCH_COMPAT", "LIBTORCH_COMPAT_EXPORTER", "LIBTORCH_COMPAT_BACKPORTS", "LD_PRELOAD"):
+    for name in (
+        "LIBTORCH_COMPAT",
+        "LIBTORCH_COMPAT_EXPORTER",
+        "LIBTORCH_COMPAT_BACKPORTS",
+        "LD_PRELOAD",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

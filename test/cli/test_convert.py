@@ -89,7 +89,10 @@ def test_other_results_are_refused(models, tmp_path):
 @pytest.mark.each_runtime
 def test_what_raises_is_pointed_out(models, tmp_path):
     out = tmp_path / "out.pt"
-    assert "_convert_weight_to_int4pack" in cli("convert", models / "RareBranches.pt", "-o", out).stderr
+    assert (
+        "_convert_weight_to_int4pack"
+        in cli("convert", models / "RareBranches.pt", "-o", out).stderr
+    )
     cli("run", out, "--input", "1x2x4", env=STOCK)
     error = cli("run", out, "--input", "1x2x4", "1", env=STOCK, status=1).stderr
     assert "_convert_weight_to_int4pack" in error

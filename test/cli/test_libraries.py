@@ -154,7 +154,9 @@ def test_a_loaded_library_comes_first(users, run, tmp_path):
 )
 def test_a_bad_file_gets_a_clear_error(users, tmp_path, text, words):
     file = written(tmp_path / "my.py", text)
-    done = cli("convert", users / "Twice.pt", "-o", tmp_path / "o.pt", "--backports", file, status=1)
+    done = cli(
+        "convert", users / "Twice.pt", "-o", tmp_path / "o.pt", "--backports", file, status=1
+    )
     assert words in done.stderr
     assert list(snapshot(tmp_path)) == ["my.py"]
 

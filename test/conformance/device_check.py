@@ -92,7 +92,9 @@ def compare_with_recording(job: Job, device: str) -> str:
     module = torchscript.load(io.BytesIO(job.program.archive), device)
 
     def call(*arguments: torch.Tensor) -> Any:
-        return map_leaves(torch.Tensor.cpu, torch.Tensor, module(*(x.to(device) for x in arguments)))
+        return map_leaves(
+            torch.Tensor.cpu, torch.Tensor, module(*(x.to(device) for x in arguments))
+        )
 
     try:
         with torch.jit.optimized_execution(False):

@@ -57,7 +57,13 @@ def add_region_pooling() -> None:
     # The regions of torchvision's own tests.
     own = torch.tensor([[0.0, 0, 0, 9, 9], [0, 0, 5, 4, 9], [0, 5, 5, 9, 9], [1, 0, 0, 9, 9]])
     odd = torch.tensor(
-        [[0.0, 1, 3, 5, 7], [1, -5, -3, 1, 1], [0, 9, 9, 3, 2], [1, 4, 4, 4, 9], [1, 90, 90, 99, 99]]
+        [
+            [0.0, 1, 3, 5, 7],
+            [1, -5, -3, 1, 1],
+            [0, 9, 9, 3, 2],
+            [1, 4, 4, 4, 9],
+            [1, 90, 90, 99, 99],
+        ]
     )
     regions = random_regions(40, 24, 20)
     for call in (

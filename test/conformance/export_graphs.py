@@ -56,7 +56,9 @@ def add_scatters() -> None:
     add_each("scatter of NaN", calls("None, None"), odd, index, dim)
     add_each("scatter in half", calls("None, None"), PAIRS.half() / 4, index, dim)
     large = tensor([1, 2, 4, 3, -5, 6]) + 2**60
-    add_each("scatter of large integers", calls("None, None", "sum mean min max"), large, index, dim)
+    add_each(
+        "scatter of large integers", calls("None, None", "sum mean min max"), large, index, dim
+    )
     add_each("scatter_max writes out", calls("d, None", "max"), PAIRS, index, dim, PAIRS[:4] + 3)
 
 

@@ -26,7 +26,12 @@ def per_tensor(x: Tensor) -> Any:
     ][: 2 * (x.numel() > 0)]:
         scale, zero = choose.tensor(x, low, high, 1e-7, dtype)
         q = ops.quantize_per_tensor.tensor(x, scale, zero, low, high, dtype)
-        results += [scale, zero, q, ops.dequantize_per_tensor.tensor(q, scale, zero, low, high, dtype)]
+        results += [
+            scale,
+            zero,
+            q,
+            ops.dequantize_per_tensor.tensor(q, scale, zero, low, high, dtype),
+        ]
         bounds = zero * 0 + 3, zero * 0 + 99
         q = ops.quantize_per_tensor.tensor2(x, scale, zero, *bounds, dtype)
         results += [q, ops.dequantize_per_tensor.tensor2(q, scale, zero, *bounds, dtype)]

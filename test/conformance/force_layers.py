@@ -91,7 +91,10 @@ LAYERS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "grid_sample 3d": (of(lambda x: F.grid_sample(x, x[..., :3] / 3, align_corners=True)), VOLUMES),
     "attention": (of(attention), IMAGES),
     "attention causal": (of(lambda x: attention(x, is_causal=True, scale=0.3)), IMAGES),
-    "attention masked": (of(lambda x: attention(x, attn_mask=x[0, 0, :, 0] < x[0, 0, :, :1] + 1)), IMAGES),
+    "attention masked": (
+        of(lambda x: attention(x, attn_mask=x[0, 0, :, 0] < x[0, 0, :, :1] + 1)),
+        IMAGES,
+    ),
     "attention grouped": (
         of(lambda x: F.scaled_dot_product_attention(x, x[:, :2], x[:, 2:], enable_gqa=True)),
         IMAGES,

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Iterator
 
 # Plain PyTorch cannot load the originals of these cases: they need a library, or are .pt2 files.
-NO_ORIGINAL = tuple(f"written.{each}/" for each in ("detection", "graphs", "quantization", "forces"))
+NO_ORIGINAL = tuple(
+    f"written.{each}/" for each in ("detection", "graphs", "quantization", "forces")
+)
 
 # OpInfo gives both operands one dtype, and tracing makes a tensor of every number.
 MIXED_OPERATIONS = [

@@ -46,13 +46,15 @@ bool checkSource(const std::string& bytes) {
   try {
     requireOrderedTokens(bytes);
     respellUsersScript(bytes);
-    const UnknownOperators unknown = {[](const std::string& op) { return op.size() % 2 == 0; }};
+    const UnknownOperators unknown = {
+        [](const std::string& op) { return op.size() % 2 == 0; }};
     for (const Release runtime :
          {Release{1, 6}, Release{1, 8}, Release{1, 13}}) {
       Declarations declarations;
       declarations.constants["CONSTANTS.c0"] = "[1, 2]";
       collectDeclarations("code/__torch__.py", bytes, runtime, declarations);
-      requireTrueEdits(bytes, rewriteSource(bytes, runtime, declarations, unknown));
+      requireTrueEdits(
+          bytes, rewriteSource(bytes, runtime, declarations, unknown));
     }
     return true;
   } catch (const LimitError&) {

@@ -25,7 +25,11 @@ LIBRARY_CALLS = {
         **dict.fromkeys(
             [
                 *(f"scatter_{kind}" for kind in ("sum", "mul", "mean", "min", "max")),
-                *(f"segment_{k}_{f}" for k in ("sum", "mean", "min", "max") for f in ("coo", "csr")),
+                *(
+                    f"segment_{k}_{f}"
+                    for k in ("sum", "mean", "min", "max")
+                    for f in ("coo", "csr")
+                ),
                 *("gather_coo", "gather_csr"),
             ],
             "32000x64",
@@ -35,7 +39,11 @@ LIBRARY_CALLS = {
     },
     "2.10": dict.fromkeys(
         [
-            *(f"{way}_{by}" for by in ("per_tensor", "per_channel", "per_token", "per_channel_group", "affine") for way in ("quantize", "dequantize")),
+            *(
+                f"{way}_{by}"
+                for by in ("per_tensor", "per_channel", "per_token", "per_channel_group", "affine")
+                for way in ("quantize", "dequantize")
+            ),
             *("choose_qparams", "choose_qparams_per_token", "choose_qparams_affine"),
             *("int_mm", "weight_int8pack_mm", "grouped_mm"),
         ],
@@ -92,7 +100,9 @@ def exported(files: Iterable[str]) -> dict[str, Path]:
     for environment, names in wanted.items():
         module = HERE / ("models.py" if environment == "benchmark" else "library_calls.py")
         cases = {
-            f"{file}@{SHAPES[model_of(file)]}": with_imports(source_of_case(module, model_of(file)), HERE)
+            f"{file}@{SHAPES[model_of(file)]}": with_imports(
+                source_of_case(module, model_of(file)), HERE
+            )
             for file in names
         }
         folders = export_cases(environment, HERE / "export.py", cases, module.stem)

@@ -8,7 +8,14 @@ import torch
 from torch import Tensor, int8, nn
 
 # No environment has them all.
-for library in ("torchvision", "torch_scatter", "torch_cluster", "torch_sparse", "torchao.quantization.pt2e", "transformers.integrations.moe"):
+for library in (
+    "torchvision",
+    "torch_scatter",
+    "torch_cluster",
+    "torch_sparse",
+    "torchao.quantization.pt2e",
+    "transformers.integrations.moe",
+):
     if importlib.util.find_spec(library.partition(".")[0]):
         importlib.import_module(library)
 importlib.import_module("torch.ao.quantization.fx._decomposed")
@@ -92,7 +99,9 @@ dequantize_per_channel = dequantizing(f"{PT2E}dequantize_per_channel", *CHANNELS
 quantize_per_token = quantizing(f"{PT2E}quantize_per_token", *ROWS, *RANGE)
 dequantize_per_token = dequantizing(f"{PT2E}dequantize_per_token", *ROWS, *RANGE, torch.float32)
 quantize_per_channel_group = quantizing(f"{PT2E}quantize_per_channel_group", *GROUPS, *RANGE, 32)
-dequantize_per_channel_group = dequantizing(f"{PT2E}dequantize_per_channel_group", *GROUPS, *RANGE, 32, torch.float32)
+dequantize_per_channel_group = dequantizing(
+    f"{PT2E}dequantize_per_channel_group", *GROUPS, *RANGE, 32, torch.float32
+)
 quantize_affine = quantizing("torchao::quantize_affine", [1, 32], *GROUPS, int8)
 dequantize_affine = dequantizing("torchao::dequantize_affine", [1, 32], *GROUPS, int8)
 choose_qparams = quantizing(f"{PT2E}choose_qparams", -128, 127, 1e-7, int8)

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import Iterator
 
 import measures
-from catalog import APPLICATIONS, CNNS, LIBRARY_CALLS, LIBRARY_MODELS, OPERATORS, SHAPES, TRANSFORMERS
+from catalog import (
+    APPLICATIONS,
+    CNNS,
+    LIBRARY_CALLS,
+    LIBRARY_MODELS,
+    OPERATORS,
+    SHAPES,
+    TRANSFORMERS,
+)
 from programs import Build, Program, onnx_runtime, with_library
 from running import release_order
 
@@ -158,7 +166,9 @@ def without_libraries(build: Build) -> Iterator[Row]:
         for name in calls:
             file = f"{name}.pt" if release == "2.7" else f"{name}.pt2"
             baseline = Baseline("its library", with_library(file))
-            yield Row(f"library/operator/{name}", measures.later_call, build.dropin(file), [baseline])
+            yield Row(
+                f"library/operator/{name}", measures.later_call, build.dropin(file), [baseline]
+            )
     for label, measure, make, target, unit in (
         ("dropin", measures.later_call, build.dropin, 1.5, "ms"),
         ("converted", measures.later_call, build.converted, 1.5, "ms"),

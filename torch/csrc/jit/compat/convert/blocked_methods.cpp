@@ -37,7 +37,10 @@ Fate eitherOf(const Fate& a, const Fate& b) {
   Fate common;
   common.is_refused = a.is_refused && b.is_refused;
   std::set_intersection(
-      a.refusals.begin(), a.refusals.end(), b.refusals.begin(), b.refusals.end(),
+      a.refusals.begin(),
+      a.refusals.end(),
+      b.refusals.begin(),
+      b.refusals.end(),
       std::inserter(common.refusals, common.refusals.end()));
   return common;
 }
@@ -70,7 +73,8 @@ class FateReader {
     const bool raises = node.kind() == prim::RaiseException;
     if ((raises || node.kind() == prim::Print) && !node.inputs().empty()) {
       const bool has_text = node.input(0)->type()->kind() == StringType::Kind;
-      const std::string message = has_text ? constant_as<std::string>(node.input(0)).value_or("") : "";
+      const std::string message =
+          has_text ? constant_as<std::string>(node.input(0)).value_or("") : "";
       fate.is_refused = startsWith(message, kMessagePrefix);
       fate.fails = raises && !fate.is_refused;
       if (fate.is_refused) {
@@ -95,7 +99,8 @@ void findBlockedMethods(const Module& module, ModuleSummary& summary) {
   FateReader reader;
   bool can_finish = false;
   for (const Method& method : module.get_methods()) {
-    if (startsWith(method.name(), "__") || startsWith(method.name(), kAddedPrefix)) {
+    if (startsWith(method.name(), "__") ||
+        startsWith(method.name(), kAddedPrefix)) {
       continue;
     }
     const Fate& fate = reader.of(method.function());

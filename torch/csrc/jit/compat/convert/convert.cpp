@@ -84,12 +84,15 @@ void requireUsable(const Module& module, const Report& report) {
   // Each arm of a branch may have a refusal of its own.
   std::set<std::string> reasons = summary.always_reached;
   for (const Finding& finding : report.findings) {
-    if (summary.always_reached.empty() && (finding.kind == Finding::Kind::MissingLibrary || finding.kind == Finding::Kind::NoBackport)) {
+    if (summary.always_reached.empty() &&
+        (finding.kind == Finding::Kind::MissingLibrary ||
+         finding.kind == Finding::Kind::NoBackport)) {
       reasons.insert(finding.detail);
     }
   }
   throw std::runtime_error(
-      "no method of the model can finish.\n" + join({reasons.begin(), reasons.end()}, "\n"));
+      "no method of the model can finish.\n" +
+      join({reasons.begin(), reasons.end()}, "\n"));
 }
 
 void requireSavable(const Module& module, const Report& report) {

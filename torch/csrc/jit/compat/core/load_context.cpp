@@ -142,7 +142,8 @@ std::shared_ptr<LoadContext> LoadContext::forBackport(
   return create(true, std::move(options), backport_passes);
 }
 
-std::shared_ptr<LoadContext> LoadContext::forUsersBackport(const LoadContext& caller) {
+std::shared_ptr<LoadContext> LoadContext::forUsersBackport(
+    const LoadContext& caller) {
   LoadOptions options;
   options.for_later_releases = caller.options.for_later_releases;
   auto context = create(false, std::move(options), caller.backport_passes);

@@ -73,7 +73,8 @@ class LoadContext {
       Passes backport_passes);
   // For compiling one of the user's, which is taken for code of the newest
   // release. It is cached too.
-  static std::shared_ptr<LoadContext> forUsersBackport(const LoadContext& caller);
+  static std::shared_ptr<LoadContext> forUsersBackport(
+      const LoadContext& caller);
 
   // Null unless the code is that of an archive or a backport being compiled.
   static std::shared_ptr<LoadContext> of(const SourceRange& range);

@@ -313,7 +313,9 @@ void Archive::readUsersBackports() {
     }
     context_->users_backports = &Registry::ofUser(path, text.str());
   } catch (const std::runtime_error& error) {
-    refuse(path, c10::str("the file of backports is not usable: ", error.what(), "."));
+    refuse(
+        path,
+        c10::str("the file of backports is not usable: ", error.what(), "."));
   }
   context_->users_backports->addTraitsTo(context_->traits);
 }
@@ -334,7 +336,8 @@ std::string Archive::translateCode(const std::string& name) {
       [&](const std::string& op) { return isUnknownOperator(op, *context_); },
       !context_->options.keep_going};
   Rewritten result = rewriteSource(code, kRuntime, declared, unknown);
-  context_->result_types.insert(result.result_types.begin(), result.result_types.end());
+  context_->result_types.insert(
+      result.result_types.begin(), result.result_types.end());
   for (const SourceChange& change : result.changes) {
     context_->note(
         Finding::Kind::MissingFeature,

@@ -51,7 +51,10 @@ SugaredValuePtr builtin(const std::string& op) {
 }
 
 // What any backport may name.
-SugaredValuePtr commonValue(const std::string& name, Graph& graph, const SourceRange& loc) {
+SugaredValuePtr commonValue(
+    const std::string& name,
+    Graph& graph,
+    const SourceRange& loc) {
   if (name == "torch") {
     return std::make_shared<BuiltinModule>("aten");
   }
@@ -59,10 +62,15 @@ SugaredValuePtr commonValue(const std::string& name, Graph& graph, const SourceR
     return SpecialFormValue::create(Symbol::prim(name));
   }
   const auto constant = namedConstant(name);
-  return constant ? std::make_shared<SimpleValue>(graph.insertConstant(*constant, loc)) : nullptr;
+  return constant
+      ? std::make_shared<SimpleValue>(graph.insertConstant(*constant, loc))
+      : nullptr;
 }
 
-void repeatFindings(const CompiledBackport& compiled, LoadContext& context, const SourceRange& loc) {
+void repeatFindings(
+    const CompiledBackport& compiled,
+    LoadContext& context,
+    const SourceRange& loc) {
   for (const Finding& finding : compiled.findings) {
     context.note(finding.kind, finding.subject, finding.detail, loc);
   }
@@ -77,7 +85,8 @@ class UsersResolver : public Resolver {
       const SourceRange& loc) override {
     LoadContext& context = *LoadContext::of(loc);
     if (const Backport* helper = context.users_backports->function(name)) {
-      const CompiledBackport* compiled = compileBackport(context, *helper, "", {});
+      const CompiledBackport* compiled =
+          compileBackport(context, *helper, "", {});
       if (compiled == nullptr) {
         throw ErrorReport(loc) << name << " calls itself";
       }
@@ -85,7 +94,8 @@ class UsersResolver : public Resolver {
       return std::make_shared<FunctionValue>(compiled->function);
     }
     if (startsWith(name, kOpsPrefix)) {
-      return std::make_shared<BuiltinModule>(name.substr(sizeof(kOpsPrefix) - 1));
+      return std::make_shared<BuiltinModule>(
+          name.substr(sizeof(kOpsPrefix) - 1));
     }
     return commonValue(name, *function.graph(), loc);
   }
@@ -109,8 +119,9 @@ class BackportResolver : public Resolver {
     if (name == "fail") {
       return builtin("prim::RaiseException");
     }
-    return Registry::get().function(name) ? builtin(kHelperNamespace + name)
-                                          : commonValue(name, *function.graph(), loc);
+    return Registry::get().function(name)
+        ? builtin(kHelperNamespace + name)
+        : commonValue(name, *function.graph(), loc);
   }
 
   TypePtr resolveType(const std::string& name, const SourceRange&) override {
@@ -215,7 +226,8 @@ std::unique_ptr<CompiledBackport> compile(
 
 // The number of the line that its header starts at.
 size_t firstLineOf(const Backport& function) {
-  return function.line - std::count(function.header.begin(), function.header.end(), '\n');
+  return function.line -
+      std::count(function.header.begin(), function.header.end(), '\n');
 }
 
 std::unique_ptr<CompiledBackport> compileUsers(
@@ -223,7 +235,8 @@ std::unique_ptr<CompiledBackport> compileUsers(
     const Backport& function,
     size_t serial) {
   const auto context = LoadContext::forUsersBackport(caller);
-  const std::string rest = function.header.substr(function.header.find('(')) + function.body;
+  const std::string rest =
+      function.header.substr(function.header.find('(')) + function.body;
   function.registry->addTraitsTo(context->traits);
   auto compiled = std::make_unique<CompiledBackport>();
   compiled->function = &compileFunction(
@@ -301,7 +314,8 @@ const CompiledBackport* compileBackport(
   static size_t count = 0;
 
   const bool is_users = function.registry->isUsers();
-  std::string key = c10::str(&function, is_users && context.has_low_precision, op) +
+  std::string key =
+      c10::str(&function, is_users && context.has_low_precision, op) +
       (context.options.for_later_releases ? ";later;" : ";") +
       (context.specialized ? "called;" : "");
   for (const TypePtr& type : types) {
@@ -328,9 +342,14 @@ const FunctionSchema& signatureOf(const Backport& function) {
   const std::lock_guard<std::mutex> lock(mutex);
   if (known.count(&function) == 0) {
     Parser parser(std::make_shared<Source>(
-        function.header + function.body + "\n", function.file, firstLineOf(function)));
+        function.header + function.body + "\n",
+        function.file,
+        firstLineOf(function)));
     const Def definition(parser.parseFunction(/*is_method=*/false));
-    known.emplace(&function, ScriptTypeParser(nativeResolver()).parseSchemaFromDef(definition, /*skip_self=*/false));
+    known.emplace(
+        &function,
+        ScriptTypeParser(nativeResolver())
+            .parseSchemaFromDef(definition, /*skip_self=*/false));
   }
   return known.at(&function);
 }

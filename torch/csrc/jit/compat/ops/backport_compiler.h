@@ -25,8 +25,8 @@ struct CompiledBackport {
 };
 
 // `op` is what OP stands for. One of the user's has the types that it declares,
-// and throws ErrorReport if it does not compile. Null while this very thing is being compiled, so
-// that a backport does not end up calling itself.
+// and throws ErrorReport if it does not compile. Null while this very thing is
+// being compiled, so that a backport does not end up calling itself.
 const CompiledBackport* compileBackport(
     const LoadContext& context,
     const Backport& function,

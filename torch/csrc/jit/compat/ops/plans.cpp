@@ -78,7 +78,8 @@ int indexOf(const FunctionSchema& schema, const std::string& name) {
 // versions. So for such an operator the function's own header is a schema too.
 std::vector<Binding> bindingsFor(const Backport& function, const Call& call) {
   std::vector<Binding> bindings = Binding::toNewest(call);
-  if (bindings.empty() && !isPyTorchOperator(call.op) && function.rest_from == Backport::kNoRest) {
+  if (bindings.empty() && !isPyTorchOperator(call.op) &&
+      function.rest_from == Backport::kNoRest) {
     if (auto own = Binding::of(signatureOf(function), call)) {
       bindings.push_back(std::move(*own));
     }
@@ -307,12 +308,14 @@ MaybePlan planUsersBackport(const Call& call) {
   }
   for (const BackportUse& use : users->uses(call.op)) {
     const auto binding = Binding::of(signatureOf(*use.function), call);
-    const CompiledBackport* compiled =
-        binding ? compileBackport(call.context, *use.function, "", {}) : nullptr;
+    const CompiledBackport* compiled = binding
+        ? compileBackport(call.context, *use.function, "", {})
+        : nullptr;
     if (compiled != nullptr) {
       return Plan{
           Finding::Kind::MissingFeature,
-          "The function " + use.function->name + " in " + use.function->file + " supplies it.",
+          "The function " + use.function->name + " in " + use.function->file +
+              " supplies it.",
           [compiled, binding = *binding](const Call& call) {
             return emitBackport(*compiled, call, binding.emitAll(call));
           }};
@@ -399,7 +402,8 @@ Plan planRaise(
     Graph& graph = call.graph;
     Value* message = graph.insertConstant(kMessagePrefix + why);
     if (call.context.options.keep_going) {
-      // A raise would cut off what follows. findBlockedMethods takes this for one.
+      // A raise would cut off what follows. findBlockedMethods takes this for
+      // one.
       graph.insertNode(graph.create(prim::Print, {message}, 0));
     } else {
       call.as("prim::RaiseException", {{message, ""}}).emitStock();

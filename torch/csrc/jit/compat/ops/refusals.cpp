@@ -19,7 +19,9 @@ bool hasOverloads(const std::string& op) {
   return !getAllOperatorsFor(Symbol::fromQualString(op)).empty();
 }
 
-const std::vector<BackportUse>& usersUses(const std::string& op, const LoadContext& context) {
+const std::vector<BackportUse>& usersUses(
+    const std::string& op,
+    const LoadContext& context) {
   return context.users_backports != nullptr ? context.users_backports->uses(op)
                                             : Registry::get().uses("");
 }
@@ -42,27 +44,40 @@ std::string stubFor(const Call& call, const TypePtr& result) {
   for (const Call::Argument& argument : call.arguments) {
     const TypePtr type = argument.value->type();
     parameters.push_back(
-        (argument.keyword.empty() ? c10::str("arg", parameters.size()) : argument.keyword) + ": " +
-        (type->kind() == NoneType::Kind ? "Optional[Tensor]" : unshapedType(type)->annotation_str()));
+        (argument.keyword.empty() ? c10::str("arg", parameters.size())
+                                  : argument.keyword) +
+        ": " +
+        (type->kind() == NoneType::Kind
+             ? "Optional[Tensor]"
+             : unshapedType(type)->annotation_str()));
   }
   std::string name = call.op;
   replaceAll(name, "::", "_");
   return c10::str(
-      "@backport(\"", call.op, "\")\ndef ", name, "(", join(parameters), ") -> ",
+      "@backport(\"",
+      call.op,
+      "\")\ndef ",
+      name,
+      "(",
+      join(parameters),
+      ") -> ",
       result->kind() == NoneType::Kind ? "None" : result->annotation_str(),
-      ":\n    raise NotImplementedError(\"", call.op, "\")");
+      ":\n    raise NotImplementedError(\"",
+      call.op,
+      "\")");
 }
 
 std::string howToSupply(const Call& call, const TypePtr& result) {
   std::string text;
   for (const BackportUse& use : usersUses(call.op, call.context)) {
-    text += " The function " + use.function->name + " in " + use.function->file +
-        " does not take these arguments.";
+    text += " The function " + use.function->name + " in " +
+        use.function->file + " does not take these arguments.";
   }
   return text +
       (call.context.options.for_later_releases
            ? " Or fill in this stub, and convert with --backports FILE:\n"
-           : " Or fill in this stub, and name its file with LIBTORCH_COMPAT_BACKPORTS or --backports:\n") +
+           : " Or fill in this stub, and name its file with "
+             "LIBTORCH_COMPAT_BACKPORTS or --backports:\n") +
       stubFor(call, result);
 }
 
@@ -70,13 +85,16 @@ std::string howToSupply(const Call& call, const TypePtr& result) {
 
 bool isUnknownOperator(const std::string& op, const LoadContext& context) {
   const Registry& ours = Registry::get();
-  return !hasOverloads(op) && !startsWith(op, kHelperNamespace) && ours.uses(op).empty() &&
-      ours.aliasTarget(op) == nullptr && usersUses(op, context).empty() &&
-      schemaLines(op).empty() &&
+  return !hasOverloads(op) && !startsWith(op, kHelperNamespace) &&
+      ours.uses(op).empty() && ours.aliasTarget(op) == nullptr &&
+      usersUses(op, context).empty() && schemaLines(op).empty() &&
       getAllBuiltinFunctionsFor(Symbol::fromQualString(op)).empty() &&
-      std::none_of(ours.upgraders().begin(), ours.upgraders().end(), [&](const auto& each) {
-        return each.first.substr(0, each.first.find('.')) == op;
-      });
+      std::none_of(
+          ours.upgraders().begin(),
+          ours.upgraders().end(),
+          [&](const auto& each) {
+            return each.first.substr(0, each.first.find('.')) == op;
+          });
 }
 
 Plan planRefusal(const Call& call) {
@@ -91,7 +109,8 @@ Plan planRefusal(const Call& call) {
             call.op.substr(0, call.op.find(':')) +
             (call.context.options.for_later_releases
                  ? ". Convert with --load-library FILE."
-                 : ". Load that library, built for this LibTorch, before the model.") +
+                 : ". Load that library, built for this LibTorch, before the "
+                   "model.") +
             howToSupply(call, result),
         result);
   }
@@ -102,7 +121,8 @@ Plan planRefusal(const Call& call) {
       call.op,
       has_others ? " for these arguments" : "",
       ", and there is no backport. Export the model without it, or use ",
-      call.context.mayBeNewer() ? "a newer LibTorch." : "the LibTorch that exported it.");
+      call.context.mayBeNewer() ? "a newer LibTorch."
+                                : "the LibTorch that exported it.");
   if (!bindings.empty()) {
     return planRaise(Finding::Kind::NoBackport, why, result);
   }
@@ -111,7 +131,8 @@ Plan planRefusal(const Call& call) {
     call.context.note(Finding::Kind::Unloadable, call.op, why, call.loc);
     return {Finding::Kind::Unloadable, why, nullptr};
   }
-  return planRaise(Finding::Kind::NoBackport, why + howToSupply(call, result), result);
+  return planRaise(
+      Finding::Kind::NoBackport, why + howToSupply(call, result), result);
 }
 
 } // namespace compat

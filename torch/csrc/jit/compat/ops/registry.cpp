@@ -21,7 +21,8 @@ namespace {
     const std::string& file,
     const Statement& statement,
     const char* what) {
-  throw FormatError(file + ":" + std::to_string(statement.line()) + ": " + what);
+  throw FormatError(
+      file + ":" + std::to_string(statement.line()) + ": " + what);
 }
 
 std::string unquoted(const Statement& statement, size_t index) {
@@ -137,7 +138,9 @@ const Registry& Registry::get() {
 }
 
 // Never freed, as the functions that are compiled from it are not.
-const Registry& Registry::ofUser(const std::string& file, const std::string& text) {
+const Registry& Registry::ofUser(
+    const std::string& file,
+    const std::string& text) {
   static auto& mutex = *new std::mutex;
   static auto& known = *new std::map<std::string, std::unique_ptr<Registry>>;
   const std::lock_guard<std::mutex> lock(mutex);
@@ -147,7 +150,8 @@ const Registry& Registry::ofUser(const std::string& file, const std::string& tex
     fresh->is_users_ = true;
     fresh->read(file, respellUsersScript(text));
     if (fresh->uses_.empty()) {
-      throw FormatError(file + ": no function has @backport(\"namespace::op\")");
+      throw FormatError(
+          file + ": no function has @backport(\"namespace::op\")");
     }
     registry = std::move(fresh);
   }
@@ -209,8 +213,12 @@ void Registry::read(const std::string& file, const std::string& source) {
       current->body.append(source, copied, end - copied);
     } else if (statement.is(0, "def")) {
       current = &define(file, statement, decorations);
-    } else if (is_users_ && !(statement.is(0, "@") && statement.is(1, "backport"))) {
-      malformed(file, statement, "expected a function, or @backport(\"namespace::op\")");
+    } else if (
+        is_users_ && !(statement.is(0, "@") && statement.is(1, "backport"))) {
+      malformed(
+          file,
+          statement,
+          "expected a function, or @backport(\"namespace::op\")");
     } else if (statement.is(0, "@")) {
       readDecorator(file, statement, decorations);
     } else if (statement.is(0, "alias")) {

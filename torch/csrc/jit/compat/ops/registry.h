@@ -94,7 +94,9 @@ class Registry {
 
   // Of the user's file, which may have only helpers and @backport functions.
   // Throws FormatError or LimitError.
-  static const Registry& ofUser(const std::string& file, const std::string& text);
+  static const Registry& ofUser(
+      const std::string& file,
+      const std::string& text);
 
   bool isUsers() const {
     return is_users_;

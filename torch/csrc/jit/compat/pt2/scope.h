@@ -1,9 +1,9 @@
 #pragma once
 
 #include <torch/csrc/jit/compat/pt2/expressions.h>
-#include <torch/csrc/jit/compat/tables/schemas.h>
 #include <torch/csrc/jit/compat/pt2/strides.h>
 #include <torch/csrc/jit/compat/support/release.h>
+#include <torch/csrc/jit/compat/tables/schemas.h>
 
 #include <map>
 

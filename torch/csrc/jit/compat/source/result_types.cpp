@@ -149,7 +149,8 @@ class UseReader {
       return "Optional[Tensor]";
     }
     std::vector<std::string> types;
-    for (const Schema& schema : op.empty() ? std::vector<Schema>() : schemasOf(op)) {
+    for (const Schema& schema :
+         op.empty() ? std::vector<Schema>() : schemasOf(op)) {
       for (size_t i = 0; i < schema.formals.size(); ++i) {
         const Schema::Formal& formal = schema.formals[i];
         if (keyword.empty() ? i == index && !formal.is_keyword_only
