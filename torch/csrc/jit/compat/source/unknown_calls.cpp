@@ -85,7 +85,10 @@ void UnknownCallRewriter::rewrite() {
     }
   }
   if (close <= last && unknown_.end_blocks) {
-    statement_.replace(0, callee, statement_.text(callee));
+    // The callee stays, for the debug record finds the user's line by it.
+    if (callee > 0) {
+      statement_.replace(0, callee - 1, "_ =");
+    }
     statement_.replace(
         close,
         last,

@@ -5,7 +5,7 @@
 // type, which we can only guess.
 //
 //   if parallel:                     if parallel:
-//     y = ops.mpi.gather(x)            ops.mpi.gather(x)
+//     y = ops.mpi.gather(x)            _ = ops.mpi.gather(x)
 //     z = y[0]                         raise AssertionError("unreachable")
 //   else:                            else:
 //     z = x                            z = x
