@@ -5,7 +5,7 @@ Only their schemas are registered, which is all that saving needs.
 
 import sys
 from pathlib import Path
-from typing import Dict, List, Optional, Tuple
+from typing import Any, Dict, List, Optional, Tuple, Union
 
 import torch
 from torch import Tensor, nn
@@ -53,6 +53,23 @@ class Parallel(nn.Module):
         return x
 
 
+class Untyped(nn.Module):
+    """Its statements are also rewritten for a runtime without Union."""
+
+    def of_any(self, x: Tensor) -> Any:
+        if x.numel() == 1:
+            return torch.ops.demo.twice(x)
+        return x, x
+
+    def forward(self, x: Tensor) -> Tensor:
+        either: Union[int, Tensor] = x
+        if x.numel() == 2:
+            either = torch.ops.mpi.size()
+        if isinstance(self.of_any(x), Tensor) or isinstance(either, int):
+            return x
+        return x + 1
+
+
 class Scaled(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y, count = torch.ops.demo.scaled(x, 1.5, negate=True)
@@ -95,7 +112,7 @@ class Twice(nn.Module):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    for module in (Parallel, Scaled, PartlySparse, EitherWay, OtherVersions, Twice):
+    for module in (Parallel, Untyped, Scaled, PartlySparse, EitherWay, OtherVersions, Twice):
         torch.jit.script(module().eval()).save(folder / f"{module.__name__}.pt")
     torch.library.register_fake("demo::twice", torch.empty_like)
     torch.export.save(torch.export.export(Twice(), (torch.ones(3),)), folder / "Twice.pt2")

@@ -69,6 +69,17 @@ def test_only_the_call_that_reaches_it_stops(users, run, tmp_path):
 
 
 @pytest.mark.each_runtime
+@pytest.mark.quick
+def test_a_result_that_becomes_a_union(users, run, tmp_path):
+    model = users / "Untyped.pt"
+    assert run(model) == [[2, 3, 5]]
+    for size, name in ((1, "demo::twice"), (2, "mpi::size")):
+        numpy.save(tmp_path / "x.npy", X[:size])
+        error = cli("run", model, "--input", tmp_path / "x.npy", status=1).stderr
+        assert f"{name} comes from" in error
+
+
+@pytest.mark.each_runtime
 def test_check_infers_the_types_and_tells_that_it_may_not_run(users):
     report = check_json(users / "Parallel.pt")
     assert (report["verdict"], report["blocked_methods"]) == ("with_drop_in", [])

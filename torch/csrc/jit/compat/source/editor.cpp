@@ -21,9 +21,8 @@ size_t Editor::findBeside(size_t from, const char* word) const {
   return i;
 }
 
-std::string Editor::editedText(size_t token) const {
-  const auto edit = replacements_.find(tokens()[token].offset);
-  return edit == replacements_.end() ? text(token) : edit->second.text;
+bool Editor::isEdited(size_t token) const {
+  return replacements_.count(tokens()[token].offset) > 0;
 }
 
 void Editor::replace(size_t first, size_t last, std::string text) {

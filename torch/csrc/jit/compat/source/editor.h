@@ -23,8 +23,8 @@ class Editor : public Statement {
   // or where those brackets or the statement end.
   size_t findBeside(size_t from, const char* word) const;
 
-  // With the edit that starts there, if there is one.
-  std::string editedText(size_t token) const;
+  // Whether an edit starts there.
+  bool isEdited(size_t token) const;
 
   void replace(size_t first, size_t last, std::string text);
   void insertAfter(size_t last, std::string text);

@@ -125,7 +125,7 @@ class UseReader {
       return code.is(open, "[") ? "int"
                                 : ofArgument(code, open - 1, index, keyword);
     }
-    const std::string whole = typeOf(code, open, close);
+    std::string whole = typeOf(code, open, close);
     if (code.is(open, "(") && open + 1 == first && last + 1 == close) {
       return whole;
     }

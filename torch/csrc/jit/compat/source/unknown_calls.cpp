@@ -17,11 +17,11 @@ std::string operatorOf(const std::string& callee) {
 }
 
 bool UnknownCallRewriter::isUnknownCall(size_t token) {
-  if (!statement_.is(token + 1, "(") ||
+  if (!statement_.is(token + 1, "(") || statement_.isEdited(token) ||
       statement_.tokens()[token].kind != Token::Kind::Name) {
     return false;
   }
-  const auto verdict = verdicts_.emplace(statement_.editedText(token), false);
+  const auto verdict = verdicts_.emplace(statement_.text(token), false);
   if (verdict.second) {
     const std::string op = operatorOf(verdict.first->first);
     verdict.first->second = !op.empty() && unknown_.contains(op);
@@ -89,10 +89,11 @@ void UnknownCallRewriter::rewrite() {
     if (callee > 0) {
       statement_.replace(0, callee - 1, "_ =");
     }
-    statement_.replace(
-        close,
+    statement_.replace(close, last, ")");
+    // In place of what another rule has put there.
+    statement_.insertAfter(
         last,
-        ")\n" + std::string(statement_.indent(), ' ') +
+        "\n" + std::string(statement_.indent(), ' ') +
             "raise AssertionError(\"unreachable\")");
     endBlock();
   } else if (statement_.is(last, ":")) {
