@@ -47,6 +47,33 @@ class Transformer(nn.Module):
         return self.layers(torch.cat([x, x.cos()], 2))
 
 
+def undecided(n: int) -> int:
+    if n > 0:
+        n = ((n * 3 + 1) * 5 + 2) * 7 - 3
+        n = (((n >> 1) + 4) * 11 + 5) & 1023
+    return n
+
+
+def eightfold(step):
+    def repeated(n: int) -> int:
+        return step(step(step(step(step(step(step(step(n))))))))
+
+    return repeated
+
+
+class MostlyUndecided(nn.Module):
+    """Like DeePMD-kit's models, it has little code, and a long graph that no premise shortens."""
+
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(*(nn.Linear(4, 4) for _ in range(30)))
+        self.steps = torchscript.script(eightfold(eightfold(eightfold(undecided))))
+
+    def forward(self, x):
+        n = self.steps(self.steps(self.steps(int(x.abs().sum()))))
+        return self.layers(x) + n
+
+
 def count_nodes(block):
     return sum(
         (node.kind() != "prim::Constant") + sum(map(count_nodes, node.blocks()))
@@ -64,6 +91,8 @@ def export(folder):
         traced.save(str(folder / f"{kind.__name__}.pt"))
         record(folder / f"{kind.__name__}.pt")
         nodes[kind.__name__] = count_nodes(traced.inlined_graph)
+    torchscript.script(MostlyUndecided().eval()).save(str(folder / "MostlyUndecided.pt"))
+    record(folder / "MostlyUndecided.pt")
     (folder / "nodes.json").write_text(json.dumps(nodes))
     torchscript.script(Classifier().eval()).save(str(folder / "Classifier.pt"))
     uses.main(folder / "Classifier.pt", folder / "uses.json")

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import zipfile
 
 import pytest
 from probing import COMMAND, RUNTIME, Probe, assert_right
@@ -61,6 +62,16 @@ def test_nodes_once_converted(lean, name, tmp_path):
     outcome = Probe("--graphs", converted(model, tmp_path), swapped=False).only
     assert_right(outcome, model)
     assert_lean(outcome["inlined"], lean, name, "converted")
+
+
+def test_a_graph_that_stays_long_is_not_written_out(lean, tmp_path):
+    """1.11 to 1.13 would need gigabytes to load it."""
+    model = lean / "MostlyUndecided.pt"
+    archive = converted(model, tmp_path)
+    with zipfile.ZipFile(archive) as records:
+        code = [each.file_size for each in records.infolist() if each.filename.endswith(".py")]
+    assert max(code) < 50_000
+    assert_right(Probe("--no-grad", archive, swapped=False).only, model)
 
 
 def test_freezing_puts_each_batch_norm_right_after_its_convolution(lean):

@@ -18,6 +18,11 @@ namespace {
 // Fewer than these do not pay for the check, and for loading a second version.
 constexpr size_t kLeastNodesSaved = 400;
 
+// On 1.13, copying the text of so many nodes takes as long as optimizing one.
+// A release that makes no copies has a limit for the sake of later ones.
+constexpr size_t kCopiesPerNodeSaved =
+    runtimeLacks(kCopiesSourceSince) ? 30000 : 1000;
+
 // As the optimizer sees them, with the calls inlined.
 size_t countNodes(Graph& graph, std::map<Function*, size_t>& counted) {
   size_t count = 0;
@@ -30,6 +35,40 @@ size_t countNodes(Graph& graph, std::map<Function*, size_t>& counted) {
         callee != nullptr ? counted[callee] : node->kind() != prim::Constant;
   });
   return count;
+}
+
+// For each variable of an arm, the compiler prepares an error that holds a copy
+// of the whole file. So a load takes time and memory in the square of its size.
+struct LoadCost {
+  size_t nodes = 0;
+  size_t arm_variables = 0;
+
+  size_t copiedNodes() const {
+    return nodes * arm_variables;
+  }
+
+  LoadCost with(Graph& graph) const {
+    LoadCost sum = *this;
+    forEachNode(graph.block(), [&](Node* node) {
+      if (node->kind() != prim::Constant) {
+        const Node* owner = node->owningBlock()->owningNode();
+        const bool is_in_arm = owner != nullptr && owner->kind() == prim::If;
+        sum.nodes += 1;
+        sum.arm_variables += is_in_arm ? node->outputs().size() : 0;
+      }
+    });
+    return sum;
+  }
+};
+
+// `so_far` is for the specialized methods that the file has already.
+bool paysOff(Graph& general, Graph& specialized, const LoadCost& so_far) {
+  std::map<Function*, size_t> counted;
+  const size_t before = countNodes(general, counted);
+  const size_t after = countNodes(specialized, counted);
+  return before >= after + kLeastNodesSaved &&
+      so_far.with(specialized).copiedNodes() - so_far.copiedNodes() <=
+      (before - after) * kCopiesPerNodeSaved;
 }
 
 // Emits whether the premises hold. Each weight costs one node, as all answers
@@ -268,18 +307,18 @@ Value* emitGeneralCall(Function& general, const Call& site) {
 void addEntryCheck(
     const Module& module,
     Function& method,
-    const Situation& situation) {
+    const Situation& situation,
+    LoadCost& cost) {
   const Specialization specialized = specialize(method, situation);
   Function* general = &generalVersionOf(method);
-  std::map<Function*, size_t> counted;
   if (general == &method) {
     if (!specialized.has_faster_forms &&
-        countNodes(*graphOf(method), counted) <
-            countNodes(*specialized.graph, counted) + kLeastNodesSaved) {
+        !paysOff(*graphOf(method), *specialized.graph, cost)) {
       return;
     }
     general = &addGeneralVersion(module, method);
   }
+  cost = cost.with(*specialized.graph);
 
   Graph graph;
   for (const Value* input : graphOf(method)->inputs()) {
@@ -294,8 +333,7 @@ void addEntryCheck(
       branch->output()->setType(graphOf(method)->outputs()[0]->type()));
   Block* fitting = branch->addBlock();
   graph.setInsertPoint(fitting);
-  // The code is not in the arm itself, because for each variable of an arm
-  // some releases copy the whole file as they compile it.
+  // In the arm itself, all of its variables would count in the LoadCost.
   const std::vector<Value*> arguments =
       check.shareTensorsWith(*specialized.graph);
   fitting->registerOutput(emitMethodCall(
@@ -333,8 +371,9 @@ void addEntryChecks(const Module& module, bool is_for_gpu, bool faster_forms) {
             !startsWith(method->name(), kAddedPrefix) &&
             (faster_forms || canBeSpecialized(*method));
       });
+  LoadCost cost;
   for (Function* method : methods) {
-    addEntryCheck(module, *method, situation);
+    addEntryCheck(module, *method, situation, cost);
   }
 }
 

@@ -27,6 +27,7 @@ constexpr Release kNoneStateSince = {1, 9};
 constexpr Release kNoneTypeNameSince = {1, 9};
 constexpr Release kLazyConjugatesSince = {1, 10};
 constexpr Release kUnionsSince = {1, 10};
+constexpr Release kCopiesSourceSince = {1, 11}; // into each ErrorReport
 constexpr Release kProfilerArgumentsSince = {1, 11};
 constexpr Release kProfilerClassSince = {1, 12};
 constexpr Release kScriptAutocastSince = {1, 12};
