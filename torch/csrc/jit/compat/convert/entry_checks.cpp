@@ -21,7 +21,7 @@ constexpr size_t kLeastNodesSaved = 400;
 // On 1.13, copying the text of so many nodes takes as long as optimizing one.
 // A release that makes no copies has a limit for the sake of later ones.
 constexpr size_t kCopiesPerNodeSaved =
-    runtimeLacks(kCopiesSourceSince) ? 30000 : 1000;
+    runtimeLacks(kCopiesSourceSince) ? 3000 : 1000;
 
 // As the optimizer sees them, with the calls inlined.
 size_t countNodes(Graph& graph, std::map<Function*, size_t>& counted) {
